@@ -1,0 +1,52 @@
+"""Reading a file within a size limit, and writing one whole or not at all."""
+
+import os
+import secrets
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from netgraph.errors import FileError
+
+StrPath = str | os.PathLike[str]
+
+
+def read_bytes(path: StrPath, limit: int) -> bytes:
+    """Return a file's content, refusing one of more than `limit` bytes."""
+    try:
+        with Path(path).open("rb") as file:
+            size = os.fstat(file.fileno()).st_size
+            content = bytearray()
+            # A pipe has no size, so the limit is also tested while reading.
+            while size <= limit and (piece := file.read(1 << 22)):
+                content += piece
+                size = max(size, len(content))
+    except (OSError, ValueError) as error:
+        raise FileError(f"Cannot read {path}: {_reason(error)}. Check the path.") from None
+    if size > limit:
+        raise FileError(f"{path} is larger than the limit of {limit // 2**20:,} MB.")
+    return bytes(content)
+
+
+def write_whole(path: StrPath, content: bytes | str | Iterable[str]) -> Path:
+    """Write a file so that a kill or a full disk leaves the old content or the new, never part."""
+    target = Path(os.path.realpath(path))
+    draft = target.parent / f".{secrets.token_hex(8)}.part"
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with draft.open("xb") as file:
+            for piece in [content] if isinstance(content, bytes | str) else content:
+                file.write(piece.encode() if isinstance(piece, str) else piece)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    except OSError as error:
+        raise FileError(f"Cannot write {path}: {_reason(error)}. Choose another place.") from None
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+    return Path(path)
+
+
+def _reason(error: Exception) -> str:
+    return str(getattr(error, "strerror", None) or error).lower()

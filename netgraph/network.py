@@ -1,0 +1,198 @@
+"""The `Network` that users hold: an immutable graph, with a method for each stage.
+
+The stages that are slow to import (the engine, Graphviz, SymPy) load on first use.
+"""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import networkx as nx
+
+from netgraph.errors import SpecError
+from netgraph.files import StrPath, read_bytes, write_whole
+from netgraph.graph import edits, queries
+from netgraph.graph.build import build_graph
+from netgraph.graph.compact import compact
+from netgraph.graph.document import to_document
+from netgraph.graph.foreign import foreign_document
+from netgraph.graph.readonly import editable
+from netgraph.spec.columns import Input, Output
+from netgraph.spec.limits import MAX_SPEC_BYTES
+from netgraph.spec.models import Spec
+from netgraph.spec.settings import Train
+from netgraph.spec.text import parse_json, spec_lines
+
+
+class Network:
+    """A topology, its training settings and, once trained, its numbers.
+
+    A network never changes: training and edits return a new one.
+    """
+
+    def __init__(self, spec: Spec | Mapping[str, Any]) -> None:
+        if isinstance(spec, str | os.PathLike):
+            raise SpecError("Network() takes a dict or a Spec. To read a file, use load().")
+        self._graph = build_graph(Spec.parse(spec))
+
+    @classmethod
+    def _of(cls, graph: nx.DiGraph) -> "Network":
+        """Wrap a read-only graph that a stage has made."""
+        network = cls.__new__(cls)
+        network._graph = graph
+        return network
+
+    @property
+    def graph(self) -> nx.DiGraph:
+        """The network as a read-only DAG. `to_networkx()` gives a copy to edit."""
+        return self._graph
+
+    @property
+    def inputs(self) -> list[Input]:
+        """The input columns, in the order that arrays must have."""
+        return queries.input_columns(self.graph)
+
+    @property
+    def outputs(self) -> list[Output]:
+        """The target columns, in the order that `predict` gives them."""
+        return queries.output_columns(self.graph)
+
+    @cached_property
+    def settings(self) -> Train:
+        """The spec's `train`."""
+        return Train.parse(self.graph.graph["train"], "train")
+
+    @cached_property
+    def _counts(self) -> tuple[int, int]:
+        return queries.count(self.graph)
+
+    @property
+    def n_weights(self) -> int:
+        """The unmasked weights on a path to an output, without biases."""
+        return self._counts[0]
+
+    @property
+    def n_parameters(self) -> int:
+        """`n_weights` plus the non-zero biases of the units on those paths."""
+        return self._counts[1]
+
+    # Other forms
+
+    def to_dict(self) -> dict[str, Any]:
+        """The canonical spec, with every setting resolved."""
+        return to_document(self.graph, resolved=True)
+
+    def to_networkx(self) -> nx.DiGraph:
+        """A copy of the graph to edit and pass to `from_networkx`."""
+        return editable(self.graph)
+
+    def save(self, path: StrPath) -> Path:
+        """Write the canonical spec as JSON, with `data` relative to the new file."""
+        document = self.to_dict()
+        if "data" in document:
+            with suppress(ValueError):  # No relative path leads to another Windows drive.
+                relative = os.path.relpath(document["data"], Path(path).resolve().parent)
+                document["data"] = Path(relative).as_posix()
+        return write_whole(path, spec_lines(document))
+
+    def compact(self) -> "Network":
+        """The same predictions without masked edges, dead units, unused products or constants."""
+        return Network._of(compact(self.graph))
+
+    def draw(
+        self, path: StrPath, *, removed: bool = False, before: "Network | None" = None
+    ) -> Path:
+        """Write the picture as `.svg`, `.png`, `.pdf` or `.dot`.
+
+        `removed` shows masked edges faintly. `before` is drawn to the left, for comparison.
+        """
+        from netgraph.views.picture import draw
+
+        return draw([before.graph, self.graph] if before else [self.graph], path, removed=removed)
+
+    def formula(self) -> dict[str, Any]:
+        """Each output as an exact SymPy expression, in the inputs' names and units."""
+        from netgraph.exchange.formula import formula
+
+        return formula(self.graph)
+
+    def export(self, path: StrPath) -> Path:
+        """Write the trained network as `.c`, `.py`, `.onnx`, `.tex` or `.txt`."""
+        from netgraph.exchange.exports import export
+
+        return export(self.graph, path)
+
+    # Edits
+
+    def with_term(
+        self, unit: str, of: str | Sequence[str], weight: float | None = None, *, mask: bool = True
+    ) -> "Network":
+        """Add a source or a product to a unit (or to a layer's units), or replace that term."""
+        term = {"of": of, "mask": mask} | ({} if weight is None else {"weight": weight})
+        return self._edited(edits.set_term, unit, term)
+
+    def without_term(self, unit: str, of: str | Sequence[str]) -> "Network":
+        """Remove one term from a unit, or from a layer's units."""
+        return self._edited(edits.remove_term, unit, of)
+
+    def with_unit(self, name: str, **keys: Any) -> "Network":
+        """Set keys of a unit object on a unit or a layer's units. A new name adds a unit."""
+        return self._edited(edits.set_unit, name, keys)
+
+    def without(self, *names: str) -> "Network":
+        """Remove inputs, units or layers, and every term that reads them."""
+        return self._edited(edits.remove_nodes, names)
+
+    def with_train(self, **settings: Any) -> "Network":
+        """Replace whole keys of `train`."""
+        return self._edited(lambda document: document["train"].update(settings))
+
+    def _edited(self, edit: Callable[..., None], *arguments: Any) -> "Network":
+        document = to_document(self.graph)
+        edit(document, *arguments)
+        return Network(document)
+
+    # Python's protocols
+
+    def __repr__(self) -> str:
+        about = self.graph.graph
+        state = "untrained" if queries.first_unset(self.graph) else "trained"
+        return (
+            f"<Network: {len(self.inputs)} inputs, {len(queries.units(self.graph))} units, "
+            f"{len(about['targets'])} outputs, {self.n_weights} weights, {state}>"
+        )
+
+    def _repr_svg_(self) -> str:
+        from netgraph.views.picture import svg
+
+        return svg([self.graph])
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Network) and self.to_dict() == other.to_dict()
+
+    def __hash__(self) -> int:
+        return hash((*self.graph.graph["inputs"], *self._counts))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Network, (to_document(self.graph),)
+
+
+def load(path: StrPath) -> Network:
+    """Read a spec or a saved model."""
+    try:
+        spec = Spec.parse(parse_json(read_bytes(path, MAX_SPEC_BYTES)))
+        return Network._of(build_graph(spec, str(Path(path).resolve().parent)))
+    except SpecError as error:
+        lines = (f"{path}: {line}" for line in str(error).splitlines())
+        raise SpecError("\n".join(lines)) from None
+
+
+def from_networkx(graph: nx.DiGraph) -> Network:
+    """Make a network from a DAG: one from `to_networkx()`, or a bare one.
+
+    In a bare DAG sources are inputs, sinks are outputs and missing attributes get their defaults.
+    """
+    return Network(foreign_document(graph))

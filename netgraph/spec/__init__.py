@@ -1,0 +1,1 @@
+"""The JSON format: its models, its shorthand, and reading and writing it."""
