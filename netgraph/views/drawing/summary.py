@@ -1,0 +1,99 @@
+"""A large network as a box for each layer and a band for each bundle of weights."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import networkx as nx
+
+from netgraph.graph.queries import output_columns
+from netgraph.spec.products import Source
+from netgraph.views.drawing.panel import Kind, Link, Node, Panel
+from netgraph.views.drawing.text import counted, number, one_line
+
+Terms = dict[Source, dict[Source, Mapping[str, Any]]]
+"""The edges into each node, with the nodes in topological order."""
+
+_ENDS = 3
+"""The ranks kept apart at each end of a deep network. Those between share a box."""
+_WIDEST = 4
+"""The layers kept apart within one rank."""
+
+
+class _Group(NamedTuple):
+    rank: int
+    kind: Kind
+    layer: str = ""
+
+
+def summary(graph: nx.DiGraph, live: Terms, ranks: Mapping[Source, int], title: str) -> Panel:
+    members = _groups(graph, ranks)
+    boxes = [_box(graph, group, nodes) for group, nodes in members.items()]
+    box_of = {n: box for box, nodes in zip(boxes, members.values(), strict=True) for n in nodes}
+    links = []
+    for target, nodes in zip(boxes, members.values(), strict=True):
+        feeding = Counter(box_of[source] for node in nodes for source in live[node])
+        for source, count in feeding.items():
+            noun = "factor" if target.kind == "product" else "weight"
+            if source is target or source.rank > target.rank:
+                target.detail += f"\n{counted(count, noun)} within"
+            else:
+                tip = f"{source.name} → {target.name}\n{counted(count, noun)}"
+                if target.kind == "product":
+                    links.append(Link(source, target, "factor", tip))
+                else:
+                    links.append(Link(source, target, "bundle", tip, label=counted(count, noun)))
+        target.tip = f"{target.name}\n{target.detail}"
+    return Panel(title, boxes, links, labelled=True)
+
+
+def _groups(graph: nx.DiGraph, ranks: Mapping[Source, int]) -> dict[_Group, list[Source]]:
+    """The nodes of each box. A box never mixes ranks, but for the middle one, so no cycle forms."""
+    deepest, outputs = max(ranks.values()), set(graph.graph["outputs"])
+    folded = max(0, deepest - 2 * _ENDS - 1)
+    layers: dict[_Group, list[Source]] = defaultdict(list)
+    for node, rank in ranks.items():
+        about = graph.nodes[node]
+        if folded and _ENDS < rank <= deepest - _ENDS:
+            group = _Group(_ENDS + 1, "unit")
+        else:
+            kind = "output" if node in outputs else about["kind"]
+            group = _Group(rank - folded * (rank > _ENDS), kind, about.get("layer", ""))
+        layers[group].append(node)
+    abreast = Counter(group[:2] for group in layers)
+    groups: dict[_Group, list[Source]] = defaultdict(list)
+    for group, nodes in layers.items():
+        groups[group._replace(layer="") if abreast[group[:2]] > _WIDEST else group] += nodes
+    return groups
+
+
+def _box(graph: nx.DiGraph, group: _Group, nodes: list[Source]) -> Node:
+    names = [node for node in nodes if isinstance(node, str)]
+    if group.kind == "input":
+        name, lines = counted(len(nodes), "input"), _first(names)
+    elif group.kind == "product":
+        name, lines = counted(len(nodes), "product"), [f"order {_range(set(map(len, nodes)))}"]
+    else:
+        units = [graph.nodes[name] for name in names]
+        layers = {unit["layer"] for unit in units}
+        name = one_line(*layers) if len(layers) == 1 else counted(len(layers), "layer")
+        activations = Counter(unit["activation"] for unit in units)
+        lines = [counted(count, f"{each} unit") for each, count in activations.items()]
+        lines.append(f"gain {_range({unit['gain'] for unit in units})}")
+        if len(names) < len(nodes):
+            lines.append(counted(len(nodes) - len(names), "product"))
+        if group.kind == "output":
+            lines += _first(_predicted(graph, set(names)))
+    return Node(kind=group.kind, rank=group.rank, name=name, detail="\n".join(lines))
+
+
+def _predicted(graph: nx.DiGraph, units: set[str]) -> list[str]:
+    return [column.name for column in output_columns(graph) if units.intersection(column.nodes)]
+
+
+def _first(names: list[str]) -> list[str]:
+    return [one_line(name) for name in (names if len(names) < 4 else [names[0], "…", names[-1]])]
+
+
+def _range(values: set[float]) -> str:
+    return " to ".join(dict.fromkeys([number(min(values)), number(max(values))]))

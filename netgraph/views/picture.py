@@ -1,0 +1,77 @@
+"""The picture of a network, or of two side by side, as SVG, PNG, PDF or DOT."""
+
+import html
+import re
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+
+import networkx as nx
+
+from netgraph.errors import FileError, shown
+from netgraph.files import StrPath, write_whole
+from netgraph.views.drawing.detail import panel_of
+from netgraph.views.drawing.dot import Sheet
+from netgraph.views.drawing.layout import arrange
+from netgraph.views.drawing.text import printable
+from netgraph.views.drawing.wires import route
+
+_SUFFIXES = (".svg", ".png", ".pdf", ".dot")
+_DPI = 192
+_MOST_PIXELS = 6_000_000
+_GRAPHVIZ = threading.Lock()
+"""Graphviz keeps its parser's and its renderers' state in globals."""
+_GROUP = re.compile(r'<g id="([^"]*)"( class="[^"]*"[^>]*)>\n(?:<title>[^<]*</title>\n)?')
+
+
+def draw(graphs: Sequence[nx.DiGraph], path: StrPath, *, removed: bool = False) -> Path:
+    """Write the picture in the format that the path's suffix names.
+
+    Two graphs are shown as before and after. `removed` adds, faintly, what reaches no output.
+    """
+    suffix = Path(path).suffix.lower()
+    if suffix not in _SUFFIXES:
+        found = f"the suffix {shown(Path(path).suffix)}" if suffix else "no suffix"
+        raise FileError(f"Cannot draw {path}: found {found}. Use .svg, .png, .pdf or .dot.")
+    if suffix == ".svg":
+        return write_whole(path, svg(graphs, removed=removed))
+    sheet = _sheet(graphs, removed)
+    if suffix == ".dot":
+        return write_whole(path, sheet.dot.source)
+    if suffix == ".png":
+        area = (sheet.width + 100) * (sheet.height + 100) / 72**2
+        sheet.dot.graph_attr["dpi"] = f"{min(_DPI, (_MOST_PIXELS / area) ** 0.5):.0f}"
+    return write_whole(path, _render(sheet, suffix[1:]))
+
+
+def svg(graphs: Sequence[nx.DiGraph], *, removed: bool = False) -> str:
+    """The picture as an `<svg>` element with no ids, so that a page can hold several.
+
+    Each node and edge is a group with a `<title>`. What `removed` adds has the class `removed`.
+    """
+    sheet = _sheet(graphs, removed)
+
+    def group(found: re.Match[str]) -> str:
+        tip = html.escape(printable(sheet.tips.get(found[1], "")))
+        return f"<g{found[2]}>" + (f"<title>{tip}</title>\n" if tip else "\n")
+
+    text = _render(sheet, "svg").decode()
+    return _GROUP.sub(group, re.sub(r"<!--.*?-->\n", "", text[text.index("<svg") :]))
+
+
+def _sheet(graphs: Sequence[nx.DiGraph], removed: bool) -> Sheet:
+    panels = [panel_of(graph, removed) for graph in graphs]
+    for panel in panels:
+        route(panel, arrange(panel))
+    return Sheet(panels)
+
+
+def _render(sheet: Sheet, form: str) -> bytes:
+    import pygraphviz
+
+    with _GRAPHVIZ:
+        graph = pygraphviz.AGraph(string=sheet.dot.source)
+        try:
+            return bytes(graph.draw(format=form, prog="nop2"))
+        finally:
+            graph.close()
