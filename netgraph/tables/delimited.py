@@ -1,0 +1,189 @@
+"""CSV, TSV and other text with a row to a line.
+
+Python's `csv` module defines what a file means. Long runs of regular lines go to polars instead,
+which is many times faster but takes longer to import than a small file takes to read.
+"""
+
+import csv
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import NamedTuple, TextIO
+
+import numpy as np
+
+from netgraph.errors import DataError, listed
+from netgraph.tables.cells import decimal_mark
+from netgraph.tables.layout import (
+    HEAD_ROWS,
+    Header,
+    filled,
+    find_header,
+    series_column,
+    sheet_table,
+    text_column,
+)
+from netgraph.tables.table import Array, Column, Table, check_size, counted
+
+_SEPARATORS = "\t;,| "
+_HEAD_CHARACTERS = 200_000
+_BLOCK_CHARACTERS = 8_000_000
+
+
+class _Record(NamedTuple):
+    line: int
+    """The number of its first line, from 1."""
+    end: int
+    """The number of its last line: a quoted cell may span several."""
+    cells: list[str]
+
+
+class _Dialect(NamedTuple):
+    source: str
+    separator: str
+    header: Header
+    decimal: str | None
+    lines_above: int
+
+
+def read_delimited(source: str, text: TextIO, wanted: Sequence[str]) -> Table:
+    head = text.readlines(_HEAD_CHARACTERS)
+    head += islice(text, 10)
+    dialect = _dialect(source, head, wanted)
+    width, done = len(dialect.header.cells), dialect.lines_above
+    parts: list[list[Column]] = [[] for _ in range(width)]
+    numbers = [np.empty(0, int)]
+    rows = 0
+    block = head[done:] + text.readlines(_BLOCK_CHARACTERS)
+    while block:
+        columns = _regular_block(dialect, block)
+        if columns is None:
+            columns, lines, done = _any_block(dialect, block, text, done)
+        else:
+            lines, done = np.arange(len(block)) + done + 1, done + len(block)
+        rows += len(lines)
+        check_size(source, rows, width)
+        numbers.append(lines)
+        for part, column in zip(parts, columns, strict=True):
+            part.append(column)
+        block = text.readlines(_BLOCK_CHARACTERS)
+    # Popping frees each column's pieces as soon as they are joined.
+    joined = [Column.joined(parts.pop()) for _ in range(width)][::-1]
+    return sheet_table(source, dialect.header, joined, np.concatenate(numbers), "line")
+
+
+def _records(source: str, lines: Iterable[str], separator: str, done: int) -> Iterator[_Record]:
+    """Split the lines that follow line number `done`, blank ones too."""
+    if separator == " ":
+        lines = (line.strip(" \n") + "\n" for line in lines)
+    # A quote that is never closed swallows this last, empty line, and so gives itself away.
+    ended: list[bool] = []
+    lines = chain(lines, iter(lambda: None if ended else ended.append(True) or "\n", None))
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    start = done + 1
+    try:
+        for cells in reader:
+            if ended and cells:
+                raise csv.Error
+            yield _Record(start, done + reader.line_num, cells)
+            start = done + reader.line_num + 1
+    except csv.Error:
+        raise DataError(
+            f'{source}, line {start}: a quote (") is never closed, or a cell is longer than '
+            f"{csv.field_size_limit():,} characters. Close the quote, or shorten the cell."
+        ) from None
+
+
+def _dialect(source: str, head: list[str], wanted: Sequence[str]) -> _Dialect:
+    """Choose the separator under which a header has the wanted names and the rows fit it."""
+    if any("\0\0" in line for line in head[:HEAD_ROWS]):
+        raise DataError(f"{source} is not a text table. Save it as CSV, .xlsx or Parquet.")
+    choices = []
+    for separator in _SEPARATORS:
+        records: list[_Record] = []
+        try:
+            every = _records(source, head, separator, 0)
+            records.extend(islice((each for each in every if filled(each.cells)), HEAD_ROWS))
+        except DataError:  # The head may end inside a cell. A real fault is met again later.
+            if not records and separator == ",":
+                raise
+        if not records:
+            if separator in ";,":
+                raise DataError(f"{source} is empty. Give it a header and rows of data.")
+            continue
+        header = find_header([record.cells for record in records], wanted)
+        width, body = len(header.cells), records[header.row + 1 :]
+        fit = sum(len(record.cells) == width for record in body) / len(body) if body else 1
+        rank = (header.matches, width > 1 and fit > 0, width > 1 and separator != " ", fit)
+        choices.append((rank, separator, header, records[header.row]))
+    _, separator, header, record = max(choices, key=lambda choice: choice[0])
+    above = record.end if header.named else record.line - 1
+    cells = [cell for line in head[above:] for cell in _line_cells(line, separator)]
+    # Commas separate where the decimal mark is a point, and semicolons mostly where it is not.
+    doubt = separator == ";" or (separator != "," and any("," in cell for cell in cells))
+    usual = None if doubt and len(header.cells) > 1 else "."
+    return _Dialect(source, separator, header, decimal_mark(cells, usual), above)
+
+
+def _line_cells(line: str, separator: str) -> list[str]:
+    sample = line[: csv.field_size_limit()]
+    return next(csv.reader([sample], delimiter=separator, skipinitialspace=True), [])
+
+
+def _any_block(
+    dialect: _Dialect, block: list[str], rest: TextIO, done: int
+) -> tuple[list[Column], Array, int]:
+    """Read a block and the end of its last record: columns, their lines, and the last line read."""
+    names = dialect.header.cells
+    width = len(names)
+    least = max(index for index, name in enumerate(names) if name or not index) + 1
+    rows, lines, last = [], [], done + len(block)
+    for line, end, cells in _records(dialect.source, chain(block, rest), dialect.separator, done):
+        if len(cells) != width and filled(cells):
+            if len(cells) < least or filled(cells[width:]):
+                raise _ragged(dialect, line, cells)
+            cells = cells[:width] + [""] * (width - len(cells))
+        if len(cells) == width:
+            rows.append(cells)
+            lines.append(line)
+        if end >= last:
+            last = end
+            break
+    columns = zip(*rows, strict=True) if rows else [()] * width
+    return [text_column(cells, dialect.decimal) for cells in columns], np.array(lines, int), last
+
+
+def _ragged(dialect: _Dialect, line: int, cells: list[str]) -> DataError:
+    width = len(dialect.header.cells)
+    remedy = "Add the missing cells, empty if need be, or remove the line."
+    if len(cells) > width:
+        remedy = "Name every column, and put quotes around a cell that holds the separator."
+    return DataError(
+        f"{dialect.source}, line {line}: found {counted(len(cells), 'cell')} ({listed(cells, 4)}) "
+        f"where the first row has {width:,}. {remedy}"
+    )
+
+
+def _regular_block(dialect: _Dialect, block: list[str]) -> list[Column] | None:
+    """Read a long block with polars, or return None unless each line is one whole row."""
+    text, separator = "".join(block), dialect.separator
+    if len(text) < _HEAD_CHARACTERS or separator == " ":
+        return None
+    if '"' in text and (f'{separator} "' in text or '\n "' in text or text.startswith(" ")):
+        return None
+    import polars as pl
+
+    width = len(dialect.header.cells)
+    schema = {str(index): pl.String for index in range(width)}
+    try:
+        frame = pl.read_csv(text.encode(), has_header=False, separator=separator, schema=schema)
+    except pl.exceptions.PolarsError:
+        return None
+    if len(frame) != len(block):
+        return None
+    # polars pads a short row without a word, so rows that end in a gap are counted here.
+    for row in frame[:, -1].is_null().arg_true():
+        line = block[row]
+        cells = len(_line_cells(line, separator)) if '"' in line else line.count(separator) + 1
+        if cells != width and line.strip():
+            return None
+    return [series_column(cells, dialect.decimal) for cells in frame]

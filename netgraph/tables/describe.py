@@ -1,0 +1,198 @@
+"""From a raw table and the name of its target to all that a search for a network needs."""
+
+from dataclasses import replace
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from netgraph.errors import DataError, listed, shown
+from netgraph.spec.columns import Input, Label
+from netgraph.tables.cells import plain_label
+from netgraph.tables.frames import library
+from netgraph.tables.kinds import FEW, counted_labels, holds_numbers, in_order, input_for
+from netgraph.tables.sources import as_table, load
+from netgraph.tables.table import Array, Column, Table, counted, warn
+from netgraph.tables.values import check_rows, float_array, is_numeric, label_indices
+
+Task = Literal["regression", "classification"]
+MAX_CLASSES = 200
+
+
+class Described(NamedTuple):
+    """A table's columns as a spec would list them, and their raw values."""
+
+    inputs: list[Input]
+    target: str
+    classes: list[Label] | None
+    """None for regression."""
+    X: Array
+    """(rows, inputs), as `input_values` gives them: gaps are still NaN."""
+    y: Array
+    """(rows,): numbers, or indices in `classes`."""
+    left_out: dict[str, str]
+    """The columns not to learn from, each with a few words why."""
+
+
+def describe(
+    source: object,
+    target: object,
+    task: Task | None = None,
+    *,
+    keep_all: bool = False,
+    min_rows: int = 10,
+) -> Described:
+    """Decide what each column is. `target` is a column's name, or the targets themselves.
+
+    With `keep_all`, and always for arrays, the columns in `left_out` stay in `inputs` and `X` too,
+    so that every column keeps its position.
+    """
+    if task not in (None, "regression", "classification"):
+        raise DataError(f'The task is {shown(task)}. Choose "regression" or "classification".')
+    loaded = load(source, "X", [target] if isinstance(target, str) else [], None)
+    table = as_table(loaded, "X")
+    if not table.named and table.lines is not None and table.n_inputs is None:
+        raise DataError(f"{table.source} has no header. Add a first row that names the columns.")
+    keep_all = keep_all or (not table.named and table.lines is None)
+    answers, index, name = _target(table, target)
+    check_rows(table, answers)
+    others = [i for i in range(len(table.names)) if answers is not table or i != index]
+    table.find_all(table.names[i] for i in others)  # Refuses a name that occurs twice.
+
+    classes, y = _targets(answers, answers.column(index), name, task)
+    known = ~np.isnan(y)
+    if not known.all():
+        where = answers.place(int(known.argmin()), name)
+        warn(f"Left out {counted(int((~known).sum()), 'row')} without a target, first at {where}.")
+        table, y = _rows(table, known), y[known]
+    _check_learnable(answers.source, name, classes, y, min_rows)
+
+    inputs, left_out, kept = [], {}, []
+    for i in others:
+        if table.n_inputs is not None and min(i, index) >= table.n_inputs:
+            left_out[table.names[i]] = "another output"
+            continue
+        each, reason = input_for(table, table.column(i), table.names[i] or f"Unnamed: {i}")
+        if reason:
+            left_out[each.name] = reason
+        if keep_all or not reason:
+            inputs.append(each)
+            kept.append(i)
+    if not inputs:
+        why = "; ".join(f"{shown(n)}: {reason}" for n, reason in list(left_out.items())[:8])
+        raise DataError(
+            f"{table.source} has no column to predict {shown(name)} from"
+            f"{f' ({why})' if why else ''}. Add columns of numbers or categories."
+        )
+    _check_names(table.source, inputs)
+    if is_numeric(loaded) and known.all() and answers is not table:
+        X = float_array(loaded)
+    else:
+        X = np.empty((table.n_rows, len(inputs)))
+        for place, (each, i) in enumerate(zip(inputs, kept, strict=True)):
+            X[:, place] = _raw(table.column(i), each.levels)
+    return Described(inputs, name, classes, X, y, left_out)
+
+
+def _target(table: Table, target: object) -> tuple[Table, int, str]:
+    """The table that holds the target, the index of its column there, and its name."""
+    if target is None or (isinstance(target, str) and not target.strip()):
+        raise DataError(f"No target is given. Name the column to predict: {listed(table.names)}.")
+    if isinstance(target, str):
+        index = table.find(target)
+        return table, index, table.names[index]
+    answers = as_table(load(target, "y", [], 1), "y")
+    if len(answers.names) != 1:
+        raise DataError(f"y has {len(answers.names):,} columns. Give one target at a time.")
+    name = answers.names[0] if answers.named else library(target) and getattr(target, "name", None)
+    name = name if name and isinstance(name, str) else "y"
+    while name in table.names:
+        name += "_"
+    return answers, 0, name
+
+
+def _targets(
+    table: Table, column: Column, name: str, task: Task | None
+) -> tuple[list[Label] | None, Array]:
+    """The classes, if there are any, and each row's target; NaN where it has none."""
+    if task == "regression" or holds_numbers(table, column, name):
+        if task != "classification" or not column.words().any():
+            numbers = table.numbers(column, name).astype(float)
+            values = np.unique(numbers[~np.isnan(numbers)])
+            few = len(values) <= min(FEW, max(2, len(numbers) / 2))
+            whole = (values == np.round(values)).all()
+            if task == "regression" or (task is None and not (few and whole)):
+                return None, numbers
+            _check_class_count(table, name, len(values))
+            classes = _numeric_classes(table, column, values)
+            return classes, np.where(np.isnan(numbers), np.nan, values.searchsorted(numbers))
+    counts = counted_labels(column, as_written=True)
+    _check_class_count(table, name, len(counts))
+    if task is None and len(counts) > max(FEW, sum(counts.values()) / 2):
+        raise DataError(
+            f"{table.source}: the target {shown(name)} is text that hardly repeats "
+            f"({listed(counts, 3)}). Choose a column of numbers or classes."
+        )
+    classes = in_order(list(counts))
+    return classes, _raw(column, classes)
+
+
+def _numeric_classes(table: Table, column: Column, values: Array) -> list[Label]:
+    """Spell each value as the data first did."""
+    classes = []
+    for value in values.tolist():
+        cell = column.cell(int((column.numbers == value).argmax()))
+        if not table.typed:
+            cell = plain_label(cell) if isinstance(cell, str) else plain_label(f"{value:.17g}")
+        classes.append(cell)
+    return classes
+
+
+def _check_class_count(table: Table, name: str, count: int) -> None:
+    if count > MAX_CLASSES:
+        raise DataError(
+            f"{table.source}: the target {shown(name)} has {count:,} different values; the limit "
+            f"is {MAX_CLASSES} classes. Merge some, or use regression if they are numbers."
+        )
+
+
+def _check_learnable(
+    source: str, name: str, classes: list[Label] | None, y: Array, min_rows: int
+) -> None:
+    if len(y) < max(min_rows, 1):
+        raise DataError(
+            f"{source} has only {counted(len(y), 'row')} with a value of {shown(name)}, too few "
+            f"to learn from and test on. Give at least {max(min_rows, 1)}."
+        )
+    if y.min() == y.max():
+        found = f"has only one class, {shown(classes[0])}" if classes else f"is always {y[0]:g}"
+        raise DataError(
+            f"{source}: the target {shown(name)} {found}, so there is nothing to learn. "
+            "Add rows in which it differs, or choose another target."
+        )
+
+
+def _check_names(source: str, inputs: list[Input]) -> None:
+    owners = {each.name: each.name for each in inputs}
+    for each in inputs:
+        for node in each.nodes:
+            if (owner := owners.setdefault(node, each.name)) != each.name:
+                raise DataError(
+                    f"{source}: the columns {shown(owner)} and {shown(each.name)} would both give "
+                    f"a node called {shown(node)}. Rename one."
+                )
+
+
+def _rows(table: Table, rows: Array) -> Table:
+    return replace(
+        table,
+        column=lambda index: table.column(index).take(rows),
+        n_rows=int(rows.sum()),
+        lines=np.flatnonzero(rows) if table.lines is None else table.lines[rows],
+    )
+
+
+def _raw(column: Column, labels: list[Label] | None) -> Array:
+    if labels is None:
+        return column.numbers
+    indices = label_indices(column, labels)
+    return np.where(indices < 0, np.nan, indices)
