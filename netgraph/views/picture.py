@@ -1,24 +1,28 @@
 """The picture of a network, or of two side by side, as SVG, PNG, PDF or DOT."""
 
 import html
+import os
 import re
 import threading
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 import networkx as nx
+import pygraphviz
 
 from netgraph.errors import FileError, shown
 from netgraph.files import StrPath, write_whole
 from netgraph.views.drawing.detail import panel_of
 from netgraph.views.drawing.dot import Sheet
 from netgraph.views.drawing.layout import arrange
+from netgraph.views.drawing.style import FONT
 from netgraph.views.drawing.text import printable
 from netgraph.views.drawing.wires import route
 
 _SUFFIXES = (".svg", ".png", ".pdf", ".dot")
 _DPI = 192
-_MOST_PIXELS = 6_000_000
+_MOST_PIXELS = 5_000_000
 _GRAPHVIZ = threading.Lock()
 """Graphviz keeps its parser's and its renderers' state in globals."""
 _GROUP = re.compile(r'<g id="([^"]*)"( class="[^"]*"[^>]*)>\n(?:<title>[^<]*</title>\n)?')
@@ -67,11 +71,29 @@ def _sheet(graphs: Sequence[nx.DiGraph], removed: bool) -> Sheet:
 
 
 def _render(sheet: Sheet, form: str) -> bytes:
-    import pygraphviz
-
     with _GRAPHVIZ:
-        graph = pygraphviz.AGraph(string=sheet.dot.source)
+        _load_fonts()
+        return _graphviz(sheet.dot.source, form)
+
+
+@cache
+def _load_fonts() -> None:
+    """Measure a first text with standard error muted.
+
+    The fontconfig in pygraphviz's wheel is older than most systems' configuration, and prints a
+    warning for each element that it does not know. No user can act on those.
+    """
+    with Path(os.devnull).open("wb") as nowhere, os.fdopen(os.dup(2), "wb") as original:
+        os.dup2(nowhere.fileno(), 2)
         try:
-            return bytes(graph.draw(format=form, prog="nop2"))
+            _graphviz(f'graph {{ a [pos="0,0" fontname="{FONT}"] }}', "svg")
         finally:
-            graph.close()
+            os.dup2(original.fileno(), 2)
+
+
+def _graphviz(source: str, form: str) -> bytes:
+    graph = pygraphviz.AGraph(string=source)
+    try:
+        return bytes(graph.draw(format=form, prog="nop2"))
+    finally:
+        graph.close()

@@ -1,41 +1,51 @@
 """What to show of a graph: each node and edge, or a summary if there are too many."""
 
 from collections.abc import Iterable, Mapping
+from itertools import chain
 from typing import Any
 
 import networkx as nx
 
 from netgraph.graph import queries
-from netgraph.spec.columns import label_text
+from netgraph.spec.columns import Output, label_text
 from netgraph.spec.products import Source
 from netgraph.views.drawing.panel import SMALL_SIZE, Link, Node, Panel
 from netgraph.views.drawing.summary import Terms, summary
 from netgraph.views.drawing.text import counted, label, number, one_line, term
 
-MOST_LABELLED = 80
-MOST_EDGES = 5_000
-MOST_NODES = 5_001
-DEEPEST = 100
+_MOST_ROWS = 80
+_MOST_ROWS_WITH_PRODUCTS = 150
+_MOST_EDGES_IN_ROWS = 400
+_MOST_EDGES = 5_000
+_DEEPEST = 100
 
 
 def panel_of(graph: nx.DiGraph, removed: bool) -> Panel:
     """The live part of a graph. With `removed`, the rest too, where it fits within the limits."""
     live = {node: dict(queries.live_terms(graph, node)) for node in queries.live_nodes(graph)}
-    units = [node for node in live if graph.nodes[node]["kind"] == "unit"]
-    weights = sum(len(live[unit]) for unit in units)
-    title = _title(graph, live, units, weights)
+    weights = [
+        edge for node, terms in live.items() if isinstance(node, str) for edge in terms.values()
+    ]
+    title = _title(graph, live, len(weights))
     ranks = _ranks(graph, live)
-    if not _fits(ranks, sum(map(len, live.values()))):
+    edges = sum(map(len, live.values()))
+    if edges > _MOST_EDGES or len(live) > 2 * _MOST_EDGES or max(ranks.values()) > _DEEPEST:
         return summary(graph, live, ranks, f"{title}; summarised by layer")
     shown = live
     if removed:
         everything = _everything(graph)
-        if everything and _fits(deeper := _ranks(graph, everything), 0):
+        if everything and max((deeper := _ranks(graph, everything)).values()) <= _DEEPEST:
             shown, ranks = everything, deeper
         else:
             title += "; too much was removed to show"
-    labelled = weights <= MOST_LABELLED
-    targets = _targets(graph)
+    # Rows are there to carry numbers and to untangle products. Plain layers need neither.
+    if edges > len(weights):
+        labelled = len(weights) <= _MOST_ROWS_WITH_PRODUCTS and edges <= _MOST_EDGES_IN_ROWS
+    else:
+        labelled = len(weights) <= _MOST_ROWS and any("weight" in edge for edge in weights)
+    targets: dict[Source, Output] = {
+        unit: column for column in queries.output_columns(graph) for unit in column.nodes
+    }
     nodes = {
         key: _node(key, graph.nodes[key], ranks[key], targets.get(key), key not in live)
         for key in _listed(graph, shown)
@@ -45,12 +55,14 @@ def panel_of(graph: nx.DiGraph, removed: bool) -> Panel:
         for target in nodes
         for source, edge in shown[target].items()
     ]
-    return Panel(title, list(nodes.values()), links, labelled)
+    encodings = [*(graph.nodes[node] for node in live), *graph.graph["targets"]]
+    scaled = any(each.get("center") or each.get("scale", 1) != 1 for each in encodings)
+    return Panel(title, list(nodes.values()), links, labelled, scaled)
 
 
 def _everything(graph: nx.DiGraph) -> Terms:
     """All edges, live or not, in topological order; or nothing if there are too many."""
-    if len(graph) > MOST_NODES or graph.number_of_edges() > MOST_EDGES:
+    if len(graph) > 2 * _MOST_EDGES or graph.number_of_edges() > _MOST_EDGES:
         return {}
     return {node: dict(graph.pred[node]) for node in nx.topological_sort(graph)}
 
@@ -66,20 +78,22 @@ def _ranks(graph: nx.DiGraph, terms: Terms) -> dict[Source, int]:
     return ranks | dict.fromkeys(ends, max(ranks.values()))
 
 
-def _fits(ranks: Mapping[Source, int], edges: int) -> bool:
-    return edges <= MOST_EDGES and len(ranks) <= MOST_NODES and max(ranks.values()) <= DEEPEST
+def _listed(graph: nx.DiGraph, shown: Terms) -> list[Source]:
+    """The nodes in the user's order, then the products in the order of their factors."""
+    inputs, outputs = graph.graph["inputs"], graph.graph["outputs"]
+    names = dict.fromkeys(filter(shown.__contains__, chain(inputs, outputs, queries.units(graph))))
+    place = {name: index for index, name in enumerate(names)}
+    products = [node for node in shown if isinstance(node, tuple)]
+    products.sort(key=lambda factors: (len(factors), sorted(map(place.__getitem__, factors))))
+    return [*names, *products]
 
 
-def _listed(graph: nx.DiGraph, shown: Terms) -> Iterable[Source]:
-    """The nodes in the user's order: inputs and outputs as the columns are listed."""
-    order = dict.fromkeys([*graph.graph["inputs"], *graph.graph["outputs"], *graph])
-    return filter(shown.__contains__, order)
-
-
-def _title(graph: nx.DiGraph, live: Terms, units: list[Source], weights: int) -> str:
+def _title(graph: nx.DiGraph, live: Terms, weights: int) -> str:
     inputs = graph.graph["inputs"]
     used = sum(node in live for node in inputs)
-    biases = sum(graph.nodes[unit].get("bias") != 0 for unit in units)
+    biases = sum(
+        unit in live and graph.nodes[unit].get("bias") != 0 for unit in queries.units(graph)
+    )
     parts = [counted(weights, "weight"), counted(biases, "bias", "biases")]
     if used < len(inputs):
         parts.append(f"{used:,} of {counted(len(inputs), 'input')} used")
@@ -87,55 +101,50 @@ def _title(graph: nx.DiGraph, live: Terms, units: list[Source], weights: int) ->
     return (f"{one_line(name)}: " if name else "") + ", ".join(parts)
 
 
-def _targets(graph: nx.DiGraph) -> dict[Source, tuple[str, str]]:
-    """For each output unit, what it predicts and how."""
-    targets: dict[Source, tuple[str, str]] = {}
-    for column in queries.output_columns(graph):
-        if column.classes:
-            how = "softmax" if len(column.nodes) > 1 else "log-odds"
-            classes = column.classes[-len(column.nodes) :]
-            for unit, each in zip(column.nodes, classes, strict=True):
-                targets[unit] = f"{column.name} = {label_text(each)}", how
-        else:
-            targets[column.nodes[0]] = column.name, ""
-    return targets
-
-
 def _node(
-    key: Source, about: Mapping[str, Any], rank: int, target: tuple[str, str] | None, removed: bool
+    key: Source, about: Mapping[str, Any], rank: int, target: Output | None, removed: bool
 ) -> Node:
-    name = term(key)
-    node = Node(kind=about["kind"], rank=rank, name=label(name), removed=removed)
+    name, kind = term(key), about["kind"]
+    node = Node(kind=kind, rank=rank, name=label(name), noun=kind, removed=removed)
     facts = []
-    if about["kind"] == "product":
+    if kind == "product":
         node.name, node.size = one_line(name), SMALL_SIZE
-        facts.append("product")
     elif "level" in about:
-        facts.append(f"input: 1 if {about['column']} is {label_text(about['level'])}, else 0")
-    elif about["kind"] == "input":
-        facts += ["input", *_numbers(about, ("center", "scale", "fill"), 6)]
+        facts.append(f"1 if {about['column']} is {label_text(about['level'])}, else 0")
+    elif kind == "input":
+        facts += _numbers(about, ("center", "scale", "fill"), 6)
     else:
         node.detail, node.round = about["activation"], target is None
+        node.noun = f"{node.detail} {'output' if target else 'unit'}"
         keys = ("gain", "bias") if about["has_bias"] else ("gain",)
         node.caption = ", ".join(_numbers(about, keys, 3))
-        facts += [f"{about['activation']} unit", *_numbers(about, keys, 6)]
-        if not about["has_bias"] or "bias" not in about:
+        facts += _numbers(about, keys, 6)
+        if len(facts) == 1:
             facts.append("bias not set" if about["has_bias"] else "no bias")
         if about["frozen"]:
             facts.append(f"frozen: {', '.join(about['frozen'])}")
     if target:
-        predicted, how = target
+        predicted, how = _prediction(target, name)
+        own_name = "" if name in (predicted, predicted.replace(" = ", "=")) else name
         node.kind, node.name = "output", label(predicted)
-        own_name = [] if name.replace("=", " = ", 1) == predicted else [name]
-        parts = [*own_name * (name != predicted), node.detail, how]
-        node.detail = " · ".join(one_line(part) for part in parts if part)
+        node.detail = " · ".join(one_line(part) for part in (own_name, node.detail, how) if part)
         facts.append(f"predicts {predicted}" + (f" ({how})" if how else ""))
-    node.tip = "\n".join([name, *facts, *["removed"] * removed])
+        facts += _numbers(dict(target), ("center", "scale"), 6)
+    node.tip = "\n".join([name, node.noun, *facts, *["removed"] * removed])
     return node
 
 
+def _prediction(column: Output, unit: str) -> tuple[str, str]:
+    """What an output unit predicts, and how."""
+    if not column.classes:
+        return column.name, ""
+    if len(column.nodes) == 1:
+        return f"{column.name} = {label_text(column.classes[1])}", "log-odds"
+    return f"{column.name} = {label_text(column.classes[column.nodes.index(unit)])}", "softmax"
+
+
 def _numbers(about: Mapping[str, Any], keys: Iterable[str], digits: int) -> list[str]:
-    return [f"{key} {number(about[key], digits)}" for key in keys if key in about]
+    return [f"{key} {number(about[key], digits)}" for key in keys if about.get(key) is not None]
 
 
 def _link(

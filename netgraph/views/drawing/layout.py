@@ -7,15 +7,16 @@ each weight a straight row of its own, which is what keeps a model with many ter
 from collections import defaultdict
 from collections.abc import Sequence
 from graphlib import TopologicalSorter
-from itertools import accumulate, pairwise
+from itertools import accumulate, combinations, pairwise
 
 from netgraph.views.drawing.panel import SMALL_SIZE, Link, Node, Panel, Slot
 from netgraph.views.drawing.text import one_line
 
 ROW = 15.0
 """The room for a link with a label."""
-_TALLEST = 1200.0
+_TALLEST = 800.0
 _MOST_LANES = 400
+_MOST_CROSSINGS = 20
 _SWEEPS = 4
 
 Column = list[Slot]
@@ -30,13 +31,22 @@ def arrange(panel: Panel) -> list[Column]:
     for column in columns:
         _size([slot for slot in column if isinstance(slot, Node)], _TALLEST, panel.labelled)
     _thread([link for link in panel.links if not link.removed], columns, panel.labelled)
-    _order(columns)
+    _untangle(columns)
     if panel.labelled:
+        if any(map(tangled, columns)):
+            _group(columns, panel.nodes)
         _align(columns)
     else:
         _spread(columns)
     _place_removed(panel, columns)
     return columns
+
+
+def tangled(column: Column) -> bool:
+    """Whether the links that leave a column cross too often to follow by eye."""
+    ends = [(slot.y, following.y) for slot in column for following in slot.after]
+    crossings = sum((a[0] - b[0]) * (a[1] - b[1]) < 0 for a, b in combinations(ends, 2))
+    return crossings > _MOST_CROSSINGS
 
 
 def _assign_columns(panel: Panel) -> int:
@@ -57,16 +67,21 @@ def _assign_columns(panel: Panel) -> int:
 def _size(nodes: Sequence[Node], tallest: float, in_full: bool) -> None:
     """Fit a column's nodes into a height: in full, else a line each, else as dots."""
     for node in nodes:
+        if not in_full:
+            node.caption = node.caption.partition(",")[0]
         node.fit()
-    if in_full or sum(node.room for node in nodes) <= 0.7 * tallest:
+    if in_full or sum(node.room for node in nodes) <= tallest:
         return
     for node in nodes:
-        parts = (node.name, node.detail, node.caption.partition(",")[0])
+        parts = (node.name, node.detail, node.caption)
         node.name = " · ".join(one_line(part) for part in parts if part)
         node.detail, node.caption, node.round, node.size = "", "", False, SMALL_SIZE
         node.fit()
-    if sum(node.room for node in nodes) > 1.5 * tallest:
-        for node in nodes:
+    widest = max(node.width for node in nodes)
+    crowded = sum(node.room for node in nodes) > 2.25 * tallest
+    for node in nodes:
+        node.width = widest  # Or a link would vanish under a wider neighbour.
+        if crowded:
             node.shrink(tallest / len(nodes))
 
 
@@ -80,35 +95,44 @@ def _thread(links: list[Link], columns: list[Column], labelled: bool) -> None:
                 link.slots.append(Slot(index, room=room))
                 columns[index].append(link.slots[-1])
     for link in links:
-        for left, right in pairwise([link.source, *link.slots, link.target]):
+        for left, right in pairwise(link.stops):
             left.after.append(right)
             right.before.append(left)
 
 
-def _order(columns: list[Column]) -> None:
-    """Sort each column by where its neighbours are. Inputs and outputs keep the user's order.
-
-    The last sweep goes backwards, so the terms of one unit end up together and never cross.
-    """
+def _untangle(columns: list[Column]) -> None:
+    """Sort each column by where its neighbours are. Inputs and outputs keep the user's order."""
     for column in columns:
         _number(column)
-    inner = columns[1:-1]
     for _ in range(_SWEEPS):
-        for column in inner:
+        for column in columns[1:-1]:
             column.sort(key=lambda slot: _mean(slot.before, slot.y))
             _number(column)
-        for column in inner:
-            column.sort(key=_origin)
-        for column in reversed(inner):
-            column.sort(key=lambda slot: _mean(slot.after, slot.y))
+        _gather(columns)
+
+
+def _group(columns: list[Column], nodes: list[Node]) -> None:
+    """Where crossings cannot be avoided, list a unit's terms: units, then inputs, then products."""
+    kinds = {"input": 1, "product": 2}
+    place: dict[Slot, tuple[int, int]] = {
+        node: (kinds.get(node.kind, 0), index) for index, node in enumerate(nodes)
+    }
+    for column in columns[1:-1]:
+        place |= {slot: place[slot.before[0]] for slot in column if slot not in place}
+        column.sort(key=place.__getitem__)
+        _number(column)
+    _gather(columns)
+
+
+def _gather(columns: list[Column]) -> None:
+    """Sort from the outputs back, so that one unit's terms are together and never cross."""
+    for column in reversed(columns[1:-1]):
+        column.sort(key=lambda slot: _mean(slot.after, slot.y))
+        _number(column)
+    for column in columns[1:-1]:
+        if not any(isinstance(slot, Node) for slot in column):
+            column.sort(key=lambda slot: (slot.after[0].y, slot.before[0].y))
             _number(column)
-
-
-def _origin(slot: Slot) -> int:
-    """Among one unit's terms, hidden units come first, then inputs, then products."""
-    while not isinstance(slot, Node):
-        slot = slot.before[0]
-    return {"input": 1, "product": 2}.get(slot.kind, 0)
 
 
 def _number(column: Column) -> None:
@@ -136,8 +160,8 @@ def _align(columns: list[Column]) -> None:
     for column in columns:
         for slot in column:
             slot.y = 0.0
-            if len(slot.after) > 1:  # Room to step between two rows; see `wires`.
-                slot.room = max(slot.room, slot.height + ROW + 2)
+            # Beside a node there is room for a label, and to step off a row if it gets a rail.
+            slot.room = max(slot.room, slot.height + (ROW + 2 if len(slot.after) > 1 else 6))
         _settle(column, [0.0] * len(column))
     for _ in range(_SWEEPS):
         for column in reversed(columns[:-1]):
@@ -146,7 +170,10 @@ def _align(columns: list[Column]) -> None:
             _settle(column, [_mean(_level_with(slot), slot.y) for slot in column])
     _straighten(columns)
     _settle(columns[-1], [_mean(slot.before, slot.y) for slot in columns[-1]])
-    _settle(columns[0], [_mean(slot.after, slot.y) for slot in columns[0]])
+    inputs = columns[0]
+    middle = _mean([following for slot in inputs for following in slot.after], 0.0)
+    together = tangled(inputs)
+    _settle(inputs, [middle if together else _mean(slot.after, 0.0) for slot in inputs])
 
 
 def _level_with(slot: Slot) -> list[Slot]:
@@ -206,7 +233,7 @@ def _place_removed(panel: Panel, columns: list[Column]) -> None:
             node.caption = ""
             removed[node.column].append(node)
     for index, nodes in removed.items():
-        _size(nodes, _TALLEST / 6, in_full=False)
+        _size(nodes, _TALLEST / 4, in_full=False)
         nearby = [slot for column in columns[max(0, index - 1) : index + 1] for slot in column]
         bottom = max((slot.y + slot.room / 2 for slot in columns[index] or nearby), default=0.0)
         for node in nodes:

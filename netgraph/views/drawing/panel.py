@@ -10,6 +10,7 @@ SMALL_SIZE = 8.0
 
 Point = tuple[float, float]
 Kind = Literal["input", "product", "unit", "output"]
+LinkKind = Literal["weight", "factor", "bundle"]
 
 
 @dataclass(eq=False, slots=True)
@@ -45,6 +46,8 @@ class Node(Slot):
     """Smaller, under the name."""
     caption: str = ""
     """Under the shape."""
+    noun: str = ""
+    """What it is called when counted."""
     tip: str = ""
     removed: bool = False
     round: bool = False
@@ -75,8 +78,8 @@ class Node(Slot):
 class Link:
     source: Node
     target: Node
-    kind: Literal["weight", "factor", "bundle"]
-    tip: str
+    kind: LinkKind
+    tip: str = ""
     weight: float | None = None
     label: str = ""
     repeated: bool = False
@@ -90,6 +93,10 @@ class Link:
     named: bool = False
     """Its first slot repeats its source's name."""
 
+    @property
+    def stops(self) -> list[Slot]:
+        return [self.source, *self.slots, self.target]
+
 
 @dataclass
 class Panel:
@@ -98,8 +105,9 @@ class Panel:
     links: list[Link]
     labelled: bool
     """Each weight has a row of its own."""
-    rails: dict[Node, list[Point]] = field(default_factory=dict)
-    notes: list[tuple[float, str]] = field(default_factory=list)
-    """What a column of dots holds, and its x."""
+    scaled: bool = False
+    """The weights act on scaled columns, not on raw ones."""
+    rails: list[list[Point]] = field(default_factory=list)
     width: float = 0.0
-    height: float = 0.0
+    top: float = 0.0
+    bottom: float = 0.0

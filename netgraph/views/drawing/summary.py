@@ -32,19 +32,23 @@ def summary(graph: nx.DiGraph, live: Terms, ranks: Mapping[Source, int], title: 
     box_of = {n: box for box, nodes in zip(boxes, members.values(), strict=True) for n in nodes}
     links = []
     for target, nodes in zip(boxes, members.values(), strict=True):
-        feeding = Counter(box_of[source] for node in nodes for source in live[node])
-        for source, count in feeding.items():
-            noun = "factor" if target.kind == "product" else "weight"
-            if source is target or source.rank > target.rank:
-                target.detail += f"\n{counted(count, noun)} within"
-            else:
-                tip = f"{source.name} → {target.name}\n{counted(count, noun)}"
-                if target.kind == "product":
-                    links.append(Link(source, target, "factor", tip))
-                else:
-                    links.append(Link(source, target, "bundle", tip, label=counted(count, noun)))
+        feeding: dict[str, Counter[Node]] = {"weight": Counter(), "factor": Counter()}
+        for node in nodes:
+            noun = "factor" if isinstance(node, tuple) else "weight"
+            feeding[noun].update(map(box_of.__getitem__, live[node]))
+        if within := feeding["weight"][target]:
+            target.detail += f"\n{counted(within, 'weight')} within"
+        for noun, counts in feeding.items():
+            links += [_band(box, target, n, noun) for box, n in counts.items() if box is not target]
         target.tip = f"{target.name}\n{target.detail}"
     return Panel(title, boxes, links, labelled=True)
+
+
+def _band(source: Node, target: Node, count: int, noun: str) -> Link:
+    tip = f"{source.name} → {target.name}\n{counted(count, noun)}"
+    if noun == "factor":
+        return Link(source, target, "factor", tip)
+    return Link(source, target, "bundle", tip, label=counted(count, noun))
 
 
 def _groups(graph: nx.DiGraph, ranks: Mapping[Source, int]) -> dict[_Group, list[Source]]:
@@ -70,7 +74,7 @@ def _groups(graph: nx.DiGraph, ranks: Mapping[Source, int]) -> dict[_Group, list
 def _box(graph: nx.DiGraph, group: _Group, nodes: list[Source]) -> Node:
     names = [node for node in nodes if isinstance(node, str)]
     if group.kind == "input":
-        name, lines = counted(len(nodes), "input"), _first(names)
+        name, lines = counted(len(nodes), "input"), _named(names)
     elif group.kind == "product":
         name, lines = counted(len(nodes), "product"), [f"order {_range(set(map(len, nodes)))}"]
     else:
@@ -83,7 +87,7 @@ def _box(graph: nx.DiGraph, group: _Group, nodes: list[Source]) -> Node:
         if len(names) < len(nodes):
             lines.append(counted(len(nodes) - len(names), "product"))
         if group.kind == "output":
-            lines += _first(_predicted(graph, set(names)))
+            lines += _named(_predicted(graph, set(names)))
     return Node(kind=group.kind, rank=group.rank, name=name, detail="\n".join(lines))
 
 
@@ -91,8 +95,10 @@ def _predicted(graph: nx.DiGraph, units: set[str]) -> list[str]:
     return [column.name for column in output_columns(graph) if units.intersection(column.nodes)]
 
 
-def _first(names: list[str]) -> list[str]:
-    return [one_line(name) for name in (names if len(names) < 4 else [names[0], "…", names[-1]])]
+def _named(names: list[str]) -> list[str]:
+    if len(names) > 3:
+        return [f"{one_line(names[0])} … {one_line(names[-1])}"]
+    return [one_line(name) for name in names]
 
 
 def _range(values: set[float]) -> str:
