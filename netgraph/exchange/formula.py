@@ -1,0 +1,80 @@
+"""The exact formula, as SymPy expressions."""
+
+from collections import Counter
+from types import SimpleNamespace
+from typing import Any
+
+import networkx as nx
+import sympy
+
+from netgraph.activations import ACTIVATIONS
+from netgraph.errors import SpecError
+from netgraph.exchange.equations import in_own_units
+from netgraph.exchange.plan import Factor, Plan, Reading, plan_of, unused_name
+
+MAX_DEPTH = 100
+"""SymPy walks an expression by recursion, so it can do nothing with a deeper one."""
+
+_SYMBOLS = SimpleNamespace(
+    exp=sympy.exp, tanh=sympy.tanh, sin=sympy.sin, relu=lambda x: sympy.Max(0, x)
+)
+_Z = sympy.Symbol("z")
+
+
+def formula(graph: nx.DiGraph) -> dict[str, sympy.Expr]:
+    """Each output in symbols named as the input columns; a category stands for its level's index.
+
+    A target with classes gives one probability for each, under the key `target=class`.
+    """
+    plan = in_own_units(plan_of(graph))
+    if (depth := max(plan.depths())) > MAX_DEPTH:
+        raise SpecError(
+            f"This network is {depth:,} units deep; the limit for one SymPy expression is "
+            f"{MAX_DEPTH}. Export it as .txt or .tex, which give each unit a line of its own."
+        )
+    curves = {step.activation: curve(step.activation) for step in plan.steps}
+    values: dict[Factor, sympy.Expr] = {each: _column(plan, each) for each in plan.readings()}
+    expressions: dict[str, sympy.Expr] = {}
+    # Left to simplify, SymPy would multiply centred factors out, and take minutes over deep nets.
+    with sympy.evaluate(False):
+        for index, step in enumerate(plan.steps):
+            terms = [_product(weight, factors, values) for weight, factors in step.terms]
+            total = sympy.Add(*[_number(step.bias)] * bool(step.bias), *terms)
+            values[index] = curves[step.activation].xreplace({_Z: total})
+        for result in plan.results:
+            own = [values[index] for index in result.steps]
+            numbers = _softmax(own) if result.softmax else own
+            for name, value in zip(result.names, numbers, strict=True):
+                expressions[unused_name(name, expressions)] = value
+    return expressions
+
+
+def curve(activation: str) -> sympy.Expr:
+    """An activation as an expression in z."""
+    return ACTIVATIONS[activation].value(_SYMBOLS, _Z)
+
+
+def _number(value: float) -> sympy.Expr:
+    """SymPy's default of 15 digits would lose a float's last bits in `lambdify` and `str`."""
+    return sympy.Float(repr(value), 17)
+
+
+def _column(plan: Plan, reading: Reading) -> sympy.Expr:
+    symbol = sympy.Symbol(plan.inputs[reading.position].name)
+    if reading.level is not None:
+        return sympy.Piecewise((1, sympy.Eq(symbol, reading.level)), (0, True))
+    return symbol - _number(reading.center)
+
+
+def _product(weight: float, factors: tuple[Factor, ...], values: dict[Factor, Any]) -> sympy.Expr:
+    powers = [values[f] if n == 1 else values[f] ** n for f, n in Counter(factors).items()]
+    return sympy.Mul(*[_number(weight)] * (weight != 1), *powers)
+
+
+def _softmax(scores: list[sympy.Expr]) -> list[sympy.Expr]:
+    """Written in differences, so that large scores give 0 and 1, not infinity over infinity."""
+    probabilities = []
+    for at, own in enumerate(scores):
+        others = (other + sympy.Mul(-1, own) for other in scores[:at] + scores[at + 1 :])
+        probabilities.append(sympy.Pow(sympy.Add(1, *map(sympy.exp, others)), -1))
+    return probabilities
