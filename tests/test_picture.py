@@ -235,8 +235,9 @@ def test_a_model_with_many_terms_gets_rails_and_named_rows():
     assert not groups(svg([pruned().graph]), "rail")
 
 
-def test_each_edge_is_drawn_up_to_the_limit():
+def test_each_edge_is_drawn_up_to_the_limit(capfd):
     assert len(tips(svg([ng.mlp([1000, 5]).graph]), "edge")) == 5000
+    assert not capfd.readouterr().err
 
 
 def test_a_larger_network_is_summarised_by_layer():

@@ -93,7 +93,8 @@ def _load_fonts() -> None:
 
 def _graphviz(source: str, form: str) -> bytes:
     graph = pygraphviz.AGraph(string=source)
+    graph.has_layout = True
     try:
-        return bytes(graph.draw(format=form, prog="nop2"))
+        return bytes(graph.draw(format=form))
     finally:
         graph.close()

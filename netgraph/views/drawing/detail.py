@@ -15,7 +15,7 @@ from netgraph.views.drawing.text import counted, label, number, one_line, term
 
 _MOST_ROWS = 80
 _MOST_ROWS_WITH_PRODUCTS = 150
-_MOST_EDGES_IN_ROWS = 400
+_MOST_PARTS_IN_ROWS = 600
 _MOST_EDGES = 5_000
 _DEEPEST = 100
 
@@ -40,9 +40,10 @@ def panel_of(graph: nx.DiGraph, removed: bool) -> Panel:
             title += "; too much was removed to show"
     # Rows are there to carry numbers and to untangle products. Plain layers need neither.
     if edges > len(weights):
-        labelled = len(weights) <= _MOST_ROWS_WITH_PRODUCTS and edges <= _MOST_EDGES_IN_ROWS
+        most = _MOST_ROWS_WITH_PRODUCTS
     else:
-        labelled = len(weights) <= _MOST_ROWS and any("weight" in edge for edge in weights)
+        most = _MOST_ROWS if any("weight" in edge for edge in weights) else 0
+    labelled = len(weights) <= most and edges + len(live) <= _MOST_PARTS_IN_ROWS
     targets: dict[Source, Output] = {
         unit: column for column in queries.output_columns(graph) for unit in column.nodes
     }

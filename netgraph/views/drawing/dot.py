@@ -34,7 +34,12 @@ class Sheet:
         self.dot = graphviz.Digraph(
             "network",
             # With nop2, any Graphviz keeps the positions that the file gives.
-            graph_attr={"layout": "nop2", "outputorder": "edgesfirst", "pad": "0.15"},
+            graph_attr={
+                "layout": "nop2",
+                "outputorder": "edgesfirst",
+                "pad": "0.15",
+                "margin": "0",
+            },
             node_attr=text | {"fixedsize": "shape", "margin": "0", "shape": "box", "label": ""},
             edge_attr=text | {"dir": "none", "arrowtail": "dot", "arrowsize": "0.4"},
         )

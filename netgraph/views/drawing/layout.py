@@ -33,7 +33,7 @@ def arrange(panel: Panel) -> list[Column]:
     _thread([link for link in panel.links if not link.removed], columns, panel.labelled)
     _untangle(columns)
     if panel.labelled:
-        if any(map(tangled, columns)):
+        if any(map(_tangled, columns)):
             _group(columns, panel.nodes)
         _align(columns)
     else:
@@ -42,7 +42,13 @@ def arrange(panel: Panel) -> list[Column]:
     return columns
 
 
-def tangled(column: Column) -> bool:
+def with_rails(column: Column) -> list[Node]:
+    """The nodes that get a rail (see `wires`): in a tangle, the inputs and all that fork."""
+    nodes = [slot for slot in column if isinstance(slot, Node)] if _tangled(column) else []
+    return [node for node in nodes if len(node.after) > 1 or node.kind == "input"]
+
+
+def _tangled(column: Column) -> bool:
     """Whether the links that leave a column cross too often to follow by eye."""
     ends = [(slot.y, following.y) for slot in column for following in slot.after]
     crossings = sum((a[0] - b[0]) * (a[1] - b[1]) < 0 for a, b in combinations(ends, 2))
@@ -158,10 +164,11 @@ def _spread(columns: list[Column]) -> None:
 def _align(columns: list[Column]) -> None:
     """Put each slot level with its neighbours, as far as its column has room."""
     for column in columns:
+        railed = with_rails(column)
         for slot in column:
-            slot.y = 0.0
-            # Beside a node there is room for a label, and to step off a row if it gets a rail.
-            slot.room = max(slot.room, slot.height + (ROW + 2 if len(slot.after) > 1 else 6))
+            # Beside a node there is room for a label, and more to fan out or to step off a row.
+            roomy = len(slot.after) > 1 or slot in railed
+            slot.room = max(slot.room, slot.height + (ROW + 2 if roomy else 6))
         _settle(column, [0.0] * len(column))
     for _ in range(_SWEEPS):
         for column in reversed(columns[:-1]):
@@ -172,7 +179,7 @@ def _align(columns: list[Column]) -> None:
     _settle(columns[-1], [_mean(slot.before, slot.y) for slot in columns[-1]])
     inputs = columns[0]
     middle = _mean([following for slot in inputs for following in slot.after], 0.0)
-    together = tangled(inputs)
+    together = _tangled(inputs)
     _settle(inputs, [middle if together else _mean(slot.after, 0.0) for slot in inputs])
 
 

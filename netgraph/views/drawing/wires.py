@@ -8,7 +8,7 @@ from bisect import bisect
 from collections import defaultdict
 from itertools import pairwise
 
-from netgraph.views.drawing.layout import ROW, Column, tangled
+from netgraph.views.drawing.layout import ROW, Column, with_rails
 from netgraph.views.drawing.panel import SMALL_SIZE, Link, Node, Panel, Point, Slot
 from netgraph.views.drawing.text import one_line, width
 
@@ -17,7 +17,7 @@ _RAIL_PITCH = 8.0
 
 def route(panel: Panel, columns: list[Column]) -> None:
     """Set each slot's x, each link's path, and the panel's bounds."""
-    railed = [_forks(column) if panel.labelled and tangled(column) else [] for column in columns]
+    railed = [with_rails(column) if panel.labelled else [] for column in columns]
     for sources, following in reversed(list(zip(railed, columns[1:], strict=False))):
         for source in sources:
             _step_between_rows(source, following)
@@ -44,12 +44,6 @@ def route(panel: Panel, columns: list[Column]) -> None:
             link.path = _through(link, spans, taps, panel.labelled)
     ys = [panel.top, panel.bottom, *(y for link in panel.links for _, y in link.path)]
     panel.top, panel.bottom = min(ys), max(ys)
-
-
-def _forks(column: Column) -> list[Node]:
-    """The nodes that get a rail: each that feeds several, and each input."""
-    nodes = (slot for slot in column if isinstance(slot, Node))
-    return [node for node in nodes if len(node.after) > 1 or node.kind == "input"]
 
 
 def _step_between_rows(source: Node, following: Column) -> None:
