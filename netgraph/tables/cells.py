@@ -8,8 +8,6 @@ from collections.abc import Callable, Iterable, Sequence
 from netgraph.spec.columns import Label, label_text
 
 FLAGS = {"false": 0, "true": 1}
-AMBIGUOUS = r"^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
-"""1,234 or 1.234: over a thousand, or a little over one."""
 
 _MISSING = {"", "?", "na", "n/a", "n.a.", "nan", "-nan", "null", "<na>", "\\n"}
 _MISSING |= {"#n/a", "#na", "#nv", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
@@ -28,27 +26,36 @@ _SPELLINGS = {
 _CURRENCY = re.compile(r"^([+-]?)[$€£¥] ?| ?[$€£¥%]$")
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _TYPOGRAPHY = _FULL_WIDTH | str.maketrans("\u2212\xa0\u202f\u2009", "-   ")
+_NUMERAL = re.compile(r"[-+0-9.,eE '\u2019$€£¥%]+|[+-]?inf(inity)?", re.I)
 _FORMULA = re.compile(r"'*\s*[=+\-@].", re.S)
 
 
 def number(cell: Label, decimal: str | None = ".") -> float:
-    """A cell's value, or NaN. `decimal` is the mark that settles `AMBIGUOUS` cells, if known."""
+    """A cell's value, or NaN. `decimal` is the mark that settles cells like 1,234, if known."""
     if not isinstance(cell, str):
-        return float(cell if abs(cell) < 1e308 or isinstance(cell, float) else str(cell))
+        too_big = isinstance(cell, int) and cell.bit_length() > 1023
+        return math.inf if too_big else float(cell)
     text = cell.strip()
     if decimal == "." and _PLAIN.fullmatch(text) and text.isascii():
         return float(text)
     readings = _readings(text)
+    if not readings:
+        return FLAGS.get(text.lower(), math.nan)
     if len(set(readings.values())) > 1:
         return readings[decimal] if decimal else math.nan
-    return next(iter(readings.values()), FLAGS.get(text.lower(), math.nan))
+    return next(iter(readings.values()))
+
+
+def is_ambiguous(cell: Label) -> bool:
+    """Whether a cell is a number whose value depends on the decimal mark."""
+    return isinstance(cell, str) and len(set(_readings(cell.strip()).values())) > 1
 
 
 def _readings(text: str) -> dict[str, float]:
     """The value of a text under each decimal mark that makes a number of it."""
-    if text[:1].isalpha() and text[:1] not in "iI":
+    text = text if text.isascii() else text.translate(_TYPOGRAPHY)
+    if not _NUMERAL.fullmatch(text):
         return {}
-    text = text.translate(_TYPOGRAPHY)
     divisor = 100 if text.endswith("%") else 1
     text = _CURRENCY.sub(r"\1", text, count=1)
     readings = {}
@@ -81,8 +88,8 @@ def is_gap(cell: Label, *, among_numbers: bool) -> bool:
 
 
 def tidy(text: str) -> str:
-    """Text without the differences that nobody can see: outer spaces and split accents."""
-    return unicodedata.normalize("NFC", text.strip())
+    """Text without the differences that nobody can see: padding and split accents."""
+    return unicodedata.normalize("NFC", text.strip().strip("\0\u200b\ufeff").strip())
 
 
 def plain_label(cell: Label) -> Label:

@@ -18,7 +18,7 @@ from netgraph.tables.layout import (
     Header,
     filled,
     find_header,
-    series_column,
+    frame_columns,
     sheet_table,
     text_column,
 )
@@ -27,6 +27,7 @@ from netgraph.tables.table import Array, Column, Table, check_size, counted
 _SEPARATORS = "\t;,| "
 _HEAD_CHARACTERS = 200_000
 _BLOCK_CHARACTERS = 8_000_000
+_POLARS_CHARACTERS = 600_000
 
 
 class _Record(NamedTuple):
@@ -53,11 +54,13 @@ def read_delimited(source: str, text: TextIO, wanted: Sequence[str]) -> Table:
     parts: list[list[Column]] = [[] for _ in range(width)]
     numbers = [np.empty(0, int)]
     rows = 0
-    block = head[done:] + text.readlines(_BLOCK_CHARACTERS)
+    size = max(_BLOCK_CHARACTERS, min(8000 * width, 20 * _BLOCK_CHARACTERS))  # Hundreds of rows.
+    block = head[done:] + text.readlines(size)
     while block:
-        columns = _regular_block(dialect, block)
+        long = rows > 0 or sum(map(len, block)) > _POLARS_CHARACTERS
+        columns = _regular_block(dialect, block) if long else None
         if columns is None:
-            columns, lines, done = _any_block(dialect, block, text, done)
+            columns, lines, done = _any_block(dialect, block, text, done, long)
         else:
             lines, done = np.arange(len(block)) + done + 1, done + len(block)
         rows += len(lines)
@@ -65,7 +68,7 @@ def read_delimited(source: str, text: TextIO, wanted: Sequence[str]) -> Table:
         numbers.append(lines)
         for part, column in zip(parts, columns, strict=True):
             part.append(column)
-        block = text.readlines(_BLOCK_CHARACTERS)
+        block = text.readlines(size)
     # Popping frees each column's pieces as soon as they are joined.
     joined = [Column.joined(parts.pop()) for _ in range(width)][::-1]
     return sheet_table(source, dialect.header, joined, np.concatenate(numbers), "line")
@@ -73,19 +76,22 @@ def read_delimited(source: str, text: TextIO, wanted: Sequence[str]) -> Table:
 
 def _records(source: str, lines: Iterable[str], separator: str, done: int) -> Iterator[_Record]:
     """Split the lines that follow line number `done`, blank ones too."""
-    if separator == " ":
-        lines = (line.strip(" \n") + "\n" for line in lines)
-    # A quote that is never closed swallows this last, empty line, and so gives itself away.
-    ended: list[bool] = []
-    lines = chain(lines, iter(lambda: None if ended else ended.append(True) or "\n", None))
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    taken: list[str] = []
+
+    def noted() -> Iterator[str]:
+        for line in lines:
+            taken.append(line.strip(" \n") + "\n" if separator == " " else line)
+            yield taken[-1]
+
     start = done + 1
     try:
-        for cells in reader:
-            if ended and cells:
-                raise csv.Error
-            yield _Record(start, done + reader.line_num, cells)
-            start = done + reader.line_num + 1
+        for cells in _split(noted(), separator):
+            # Stray quotes within a line do no harm, but one that swallows lines would lose rows.
+            if len(taken) > 1 or (cells and cells[-1].endswith("\n")):
+                next(_split(taken, separator, strict=True))
+            yield _Record(start, start + len(taken) - 1, cells)
+            start += len(taken)
+            taken.clear()
     except csv.Error:
         raise DataError(
             f'{source}, line {start}: a quote (") is never closed, or a cell is longer than '
@@ -98,23 +104,32 @@ def _dialect(source: str, head: list[str], wanted: Sequence[str]) -> _Dialect:
     if any("\0\0" in line for line in head[:HEAD_ROWS]):
         raise DataError(f"{source} is not a text table. Save it as CSV, .xlsx or Parquet.")
     choices = []
+    failure = DataError(f"{source} is empty. Give it a header and rows of data.")
     for separator in _SEPARATORS:
         records: list[_Record] = []
         try:
             every = _records(source, head, separator, 0)
             records.extend(islice((each for each in every if filled(each.cells)), HEAD_ROWS))
-        except DataError:  # The head may end inside a cell. A real fault is met again later.
-            if not records and separator == ",":
-                raise
-        if not records:
-            if separator in ";,":
-                raise DataError(f"{source} is empty. Give it a header and rows of data.")
-            continue
-        header = find_header([record.cells for record in records], wanted)
-        width, body = len(header.cells), records[header.row + 1 :]
-        fit = sum(len(record.cells) == width for record in body) / len(body) if body else 1
-        rank = (header.matches, width > 1 and fit > 0, width > 1 and separator != " ", fit)
-        choices.append((rank, separator, header, records[header.row]))
+        except DataError as error:  # The head may end inside a cell. A real fault is met again.
+            failure = error
+        else:
+            if not records:
+                raise failure
+        if records:
+            header = find_header([record.cells for record in records], wanted)
+            width, body = len(header.cells), records[header.row + 1 :]
+            fit = sum(len(record.cells) == width for record in body) / len(body) if body else 1
+            # Spaces occur in any table, so they separate only where nothing else does.
+            plausible = separator != " " or fit > 0.5
+            rank = (
+                plausible,
+                header.matches,
+                width > 1 and fit > 0,
+                width > 1 and separator != " ",
+            )
+            choices.append(((*rank, fit), separator, header, records[header.row]))
+    if not choices:
+        raise failure
     _, separator, header, record = max(choices, key=lambda choice: choice[0])
     above = record.end if header.named else record.line - 1
     cells = [cell for line in head[above:] for cell in _line_cells(line, separator)]
@@ -124,13 +139,16 @@ def _dialect(source: str, head: list[str], wanted: Sequence[str]) -> _Dialect:
     return _Dialect(source, separator, header, decimal_mark(cells, usual), above)
 
 
+def _split(lines: Iterable[str], separator: str, strict: bool = False) -> Iterator[list[str]]:
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+
+
 def _line_cells(line: str, separator: str) -> list[str]:
-    sample = line[: csv.field_size_limit()]
-    return next(csv.reader([sample], delimiter=separator, skipinitialspace=True), [])
+    return next(_split([line[: csv.field_size_limit()]], separator))
 
 
 def _any_block(
-    dialect: _Dialect, block: list[str], rest: TextIO, done: int
+    dialect: _Dialect, block: list[str], rest: TextIO, done: int, long: bool
 ) -> tuple[list[Column], Array, int]:
     """Read a block and the end of its last record: columns, their lines, and the last line read."""
     names = dialect.header.cells
@@ -148,8 +166,15 @@ def _any_block(
         if end >= last:
             last = end
             break
-    columns = zip(*rows, strict=True) if rows else [()] * width
-    return [text_column(cells, dialect.decimal) for cells in columns], np.array(lines, int), last
+    texts = list(zip(*rows, strict=True)) or [()] * width
+    if long:
+        import polars as pl
+
+        frame = pl.DataFrame([pl.Series(str(i), cells, pl.String) for i, cells in enumerate(texts)])
+        columns = frame_columns(frame, dialect.decimal)
+    else:
+        columns = [text_column(cells, dialect.decimal) for cells in texts]
+    return columns, np.array(lines, int), last
 
 
 def _ragged(dialect: _Dialect, line: int, cells: list[str]) -> DataError:
@@ -166,7 +191,7 @@ def _ragged(dialect: _Dialect, line: int, cells: list[str]) -> DataError:
 def _regular_block(dialect: _Dialect, block: list[str]) -> list[Column] | None:
     """Read a long block with polars, or return None unless each line is one whole row."""
     text, separator = "".join(block), dialect.separator
-    if len(text) < _HEAD_CHARACTERS or separator == " ":
+    if separator == " ":
         return None
     if '"' in text and (f'{separator} "' in text or '\n "' in text or text.startswith(" ")):
         return None
@@ -186,4 +211,4 @@ def _regular_block(dialect: _Dialect, block: list[str]) -> list[Column] | None:
         cells = len(_line_cells(line, separator)) if '"' in line else line.count(separator) + 1
         if cells != width and line.strip():
             return None
-    return [series_column(cells, dialect.decimal) for cells in frame]
+    return frame_columns(frame, dialect.decimal)

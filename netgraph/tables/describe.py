@@ -12,7 +12,7 @@ from netgraph.tables.frames import library
 from netgraph.tables.kinds import FEW, counted_labels, holds_numbers, in_order, input_for
 from netgraph.tables.sources import as_table, load
 from netgraph.tables.table import Array, Column, Table, counted, warn
-from netgraph.tables.values import check_rows, float_array, is_numeric, label_indices
+from netgraph.tables.values import check_rows, float_array, gaps_as_nan, is_numeric, label_indices
 
 Task = Literal["regression", "classification"]
 MAX_CLASSES = 200
@@ -50,9 +50,9 @@ def describe(
         raise DataError(f'The task is {shown(task)}. Choose "regression" or "classification".')
     loaded = load(source, "X", [target] if isinstance(target, str) else [], None)
     table = as_table(loaded, "X")
-    if not table.named and table.lines is not None and table.n_inputs is None:
+    if not (table.named or table.typed or table.n_inputs):
         raise DataError(f"{table.source} has no header. Add a first row that names the columns.")
-    keep_all = keep_all or (not table.named and table.lines is None)
+    keep_all = keep_all or (table.typed and not table.named)
     answers, index, name = _target(table, target)
     check_rows(table, answers)
     others = [i for i in range(len(table.names)) if answers is not table or i != index]
@@ -60,6 +60,8 @@ def describe(
 
     classes, y = _targets(answers, answers.column(index), name, task)
     known = ~np.isnan(y)
+    if not known.any():
+        raise DataError(f"{answers.source}: the target {shown(name)} is empty. Fill it in.")
     if not known.all():
         where = answers.place(int(known.argmin()), name)
         warn(f"Left out {counted(int((~known).sum()), 'row')} without a target, first at {where}.")
@@ -83,7 +85,7 @@ def describe(
             f"{table.source} has no column to predict {shown(name)} from"
             f"{f' ({why})' if why else ''}. Add columns of numbers or categories."
         )
-    _check_names(table.source, inputs)
+    _check_names(table.source, inputs, name)
     if is_numeric(loaded) and known.all() and answers is not table:
         X = float_array(loaded)
     else:
@@ -114,17 +116,19 @@ def _targets(
     table: Table, column: Column, name: str, task: Task | None
 ) -> tuple[list[Label] | None, Array]:
     """The classes, if there are any, and each row's target; NaN where it has none."""
-    if task == "regression" or holds_numbers(table, column, name):
-        if task != "classification" or not column.words().any():
-            numbers = table.numbers(column, name).astype(float)
-            values = np.unique(numbers[~np.isnan(numbers)])
-            few = len(values) <= min(FEW, max(2, len(numbers) / 2))
-            whole = (values == np.round(values)).all()
-            if task == "regression" or (task is None and not (few and whole)):
-                return None, numbers
-            _check_class_count(table, name, len(values))
-            classes = _numeric_classes(table, column, values)
-            return classes, np.where(np.isnan(numbers), np.nan, values.searchsorted(numbers))
+    if task == "regression":
+        return None, table.numbers(column, name).astype(float)
+    # Labels that a program passes as classes are meant as they are. A file's may hold a slip.
+    meant = task == "classification" and table.typed and column.words().any()
+    if not meant and holds_numbers(table, column, name):
+        numbers = table.numbers(column, name)
+        values = np.unique(numbers[~np.isnan(numbers)])
+        few = len(values) <= min(FEW, max(2, len(numbers) / 2))
+        if task is None and not (few and (values % 1 == 0).all()):
+            return None, numbers.astype(float)
+        _check_class_count(table, name, len(values))
+        classes = [_spelling(table, column, int((numbers == value).argmax())) for value in values]
+        return classes, np.where(np.isnan(numbers), np.nan, values.searchsorted(numbers))
     counts = counted_labels(column, as_written=True)
     _check_class_count(table, name, len(counts))
     if task is None and len(counts) > max(FEW, sum(counts.values()) / 2):
@@ -136,15 +140,14 @@ def _targets(
     return classes, _raw(column, classes)
 
 
-def _numeric_classes(table: Table, column: Column, values: Array) -> list[Label]:
-    """Spell each value as the data first did."""
-    classes = []
-    for value in values.tolist():
-        cell = column.cell(int((column.numbers == value).argmax()))
-        if not table.typed:
-            cell = plain_label(cell) if isinstance(cell, str) else plain_label(f"{value:.17g}")
-        classes.append(cell)
-    return classes
+def _spelling(table: Table, column: Column, row: int) -> Label:
+    """A numeric class as the data spelt it. A file's 1 is an integer, and its 1,0 a float."""
+    cell = column.cell(row)
+    if table.typed:
+        return cell
+    if isinstance(cell, str) and ("." in cell or "," in cell):
+        return float(column.numbers[row])
+    return plain_label(cell if isinstance(cell, str) else f"{cell:.17g}")
 
 
 def _check_class_count(table: Table, name: str, count: int) -> None:
@@ -158,10 +161,10 @@ def _check_class_count(table: Table, name: str, count: int) -> None:
 def _check_learnable(
     source: str, name: str, classes: list[Label] | None, y: Array, min_rows: int
 ) -> None:
-    if len(y) < max(min_rows, 1):
+    if len(y) < min_rows:
         raise DataError(
             f"{source} has only {counted(len(y), 'row')} with a value of {shown(name)}, too few "
-            f"to learn from and test on. Give at least {max(min_rows, 1)}."
+            f"to learn from and test on. Give at least {min_rows}."
         )
     if y.min() == y.max():
         found = f"has only one class, {shown(classes[0])}" if classes else f"is always {y[0]:g}"
@@ -171,8 +174,8 @@ def _check_learnable(
         )
 
 
-def _check_names(source: str, inputs: list[Input]) -> None:
-    owners = {each.name: each.name for each in inputs}
+def _check_names(source: str, inputs: list[Input], target: str) -> None:
+    owners = {target: target} | {each.name: each.name for each in inputs}
     for each in inputs:
         for node in each.nodes:
             if (owner := owners.setdefault(node, each.name)) != each.name:
@@ -192,7 +195,4 @@ def _rows(table: Table, rows: Array) -> Table:
 
 
 def _raw(column: Column, labels: list[Label] | None) -> Array:
-    if labels is None:
-        return column.numbers
-    indices = label_indices(column, labels)
-    return np.where(indices < 0, np.nan, indices)
+    return column.numbers if labels is None else gaps_as_nan(label_indices(column, labels))

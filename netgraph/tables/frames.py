@@ -1,5 +1,6 @@
 """Columns of pandas, polars and NumPy, whose cells have types of their own."""
 
+import math
 from decimal import Decimal
 from numbers import Integral, Real
 from typing import Any
@@ -32,6 +33,8 @@ def frame_table(frame: Any, what: str) -> Table:
 def memory_column(values: Any) -> Column:
     """Convert a series or a flat array."""
     if library(values) == "polars":
+        if str(values.dtype).startswith("Date"):  # Python's own dates span fewer years.
+            values = values.cast(str)
         # With gaps, NumPy would make floats of integers, which may be labels.
         whole = values.dtype.is_integer() and not values.has_nulls()
         values = values.to_numpy() if whole or values.dtype.is_float() else values.to_list()
@@ -56,7 +59,10 @@ def _cell(value: object) -> Label | None:
     if isinstance(value, float | Real | Decimal):
         if isinstance(value, Integral):
             return int(value)
-        return float(value) if value == value else None
+        number = float(value)
+        if math.isfinite(number):
+            return number
+        return None if math.isnan(number) else str(number)  # A label cannot be infinite.
     if isinstance(value, np.bool_):
         return bool(value)
     if type(value).__name__ in ("NAType", "NaTType"):

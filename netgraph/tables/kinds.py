@@ -2,17 +2,19 @@
 
 import re
 from collections.abc import Sequence
+from itertools import islice
 
 import numpy as np
 
 from netgraph.errors import listed, shown
 from netgraph.spec.columns import Input, Label, label_text
-from netgraph.tables.cells import is_gap, tidy
+from netgraph.tables.cells import is_ambiguous, is_gap, tidy
 from netgraph.tables.table import Array, Column, Table, counted, warn
 
 MAX_LEVELS = 50
 FEW = 10
 """So many distinct numbers may still be labels, and so many levels are kept however rare."""
+_SAMPLE_ROWS = 20_000
 
 _ID_NAME = re.compile(r"(.* )?(id|uuid|guid|identifier)|id .*")
 _COUNTER_NAME = re.compile(
@@ -31,9 +33,11 @@ _NEARLY_NUMBER = re.compile(r"[<>=~≤≥( ]*[-+]?[\d.,]*\d\D{0,8}")
 def holds_numbers(table: Table, column: Column, name: str) -> bool:
     """Whether a column is meant to be numbers, so that any word in it is a mistake."""
     words = column.words()
+    if words.any() and is_ambiguous(column.cell(int(words.argmax()))):
+        return True
     known = ~np.isnan(column.numbers)
     n_words, n_numbers = int(words.sum()), int(known.sum())
-    if not n_words:
+    if not (n_words and n_numbers):
         return n_numbers > 0 and not _merges_codes(column)
     spellings = column.take(words).distinct()[0]
     values = len(np.unique(column.numbers[known]))
@@ -55,9 +59,10 @@ def holds_numbers(table: Table, column: Column, name: str) -> bool:
 
 
 def _merges_codes(column: Column) -> bool:
-    """Whether reading numbers would make one of two codes such as 01 and 1."""
-    texts = {cell.strip() for cell in column.cells if isinstance(cell, str) and cell.isdigit()}
-    return len({text.lstrip("0") for text in texts}) < len(texts)
+    """Whether numbers would make one of two codes: 01 and 1, or two too long for a float."""
+    texts = (str(cell).strip() for cell in column.cells)
+    codes = {text for text in texts if text.isdecimal()}
+    return len(set(map(float, codes))) < len(codes)
 
 
 def counted_labels(column: Column, *, as_written: bool) -> dict[Label, int]:
@@ -90,9 +95,7 @@ def input_for(table: Table, column: Column, name: str) -> tuple[Input, str | Non
         return _category(table, column, name)
     numbers = table.numbers(column, name)
     known = numbers[~np.isnan(numbers)].astype(float, copy=False)
-    with np.errstate(over="ignore"):
-        median = float(np.clip(np.median(known), known.min(), known.max()))
-    numeric = Input(name=name, fill=median)
+    numeric = Input(name=name, fill=2 * float(np.median(known / 2)))  # Halves cannot overflow.
     if known.min() == known.max():
         return numeric, "constant"
     return numeric, "identifier" if _is_identifier(name, known) else None
@@ -111,37 +114,44 @@ def _is_identifier(name: str, known: Array) -> bool:
 
 
 def _category(table: Table, column: Column, name: str) -> tuple[Input, str | None]:
+    n_rows = len(column.numbers)
+    if len(column.cells) > _SAMPLE_ROWS:  # A sample dismisses a million identifiers much sooner.
+        sample = column.take(np.random.default_rng(0).permutation(n_rows)[:_SAMPLE_ROWS])
+        if reason := _why_useless(counted_labels(sample, as_written=False), _SAMPLE_ROWS):
+            return Input(name=name, fill=0.0), reason
     counts = counted_labels(column, as_written=False)
-    rows = sum(counts.values())
-    common = sorted(in_order(list(counts)), key=lambda label: -counts[label])
-    levels = common
-    if len(common) > FEW:
-        levels = [label for label in common[:MAX_LEVELS] if counts[label] > 1]
-    covered = sum(counts[label] for label in levels)
-    sample = [label_text(label) for label in common[:200]]
-    reason = None
-    if not counts:
-        reason = "empty"
-    elif len(counts) == 1 and rows > 0.95 * len(column.numbers):
-        reason = "constant"  # With more gaps than that, it is a column of ticks.
-    elif sum(bool(_DATE.fullmatch(text)) for text in sample) > len(sample) / 2:
-        reason = "dates"
-    elif len(counts) == rows > 2 or covered < rows / 2:
-        reason = _why_unique(sample, len(counts), rows)
-    if reason:
+    if reason := _why_useless(counts, n_rows):
         return Input(name=name, fill=0.0), reason
-    if covered < rows:
+    levels = _common(counts)
+    if lost := sum(counts.values()) - sum(counts[level] for level in levels):
         warn(
             f"{table.source}, column {shown(name)}: kept the {len(levels)} commonest of "
-            f"{len(counts):,} levels. The others, in {counted(rows - covered, 'row')}, are "
-            "treated as gaps."
+            f"{len(counts):,} levels. The others, in {counted(lost, 'row')}, are treated as gaps."
         )
     return Input(name=name, levels=in_order(levels)), None
 
 
-def _why_unique(sample: list[str], levels: int, rows: int) -> str:
+def _common(counts: dict[Label, int]) -> list[Label]:
+    """The levels worth a node each."""
+    if len(counts) <= FEW:
+        return list(counts)
+    repeated = in_order([label for label, count in counts.items() if count > 1])
+    return sorted(repeated, key=lambda label: -counts[label])[:MAX_LEVELS]
+
+
+def _why_useless(counts: dict[Label, int], n_rows: int) -> str | None:
+    rows = sum(counts.values())
+    sample = [label_text(label) for label in islice(counts, 200)]
+    if not counts:
+        return "empty"
+    if len(counts) == 1 and rows > 0.95 * n_rows:
+        return "constant"  # With more gaps than that, it is a column of ticks.
+    if sum(bool(_DATE.fullmatch(text)) for text in sample) > len(sample) / 2:
+        return "dates"
+    if not len(counts) == rows > 2 and 2 * sum(map(counts.__getitem__, _common(counts))) >= rows:
+        return None
     if sum(bool(_NEARLY_NUMBER.fullmatch(text)) for text in sample) > 0.9 * len(sample):
         return f"numbers mixed with text, such as {shown(max(sample, key=len), 20)}"
     if sum(text.count(" ") for text in sample) >= 2 * len(sample):
         return "free text"
-    return "identifier" if levels > 0.9 * rows else f"too many levels ({levels:,})"
+    return "identifier" if len(counts) > 0.9 * rows else "too many levels"

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from netgraph.errors import DataError, shown
-from netgraph.tables.cells import AMBIGUOUS, file_text, is_gap, number
+from netgraph.tables.cells import file_text, is_gap, number
 from netgraph.tables.table import Array, Column, Table, counted, name_key, warn
 
 if TYPE_CHECKING:
@@ -17,7 +17,10 @@ if TYPE_CHECKING:
 
 HEAD_ROWS = 100
 """The header is looked for in this many non-blank rows."""
-_MOST_SPELLINGS = 1000
+_MOST_LABELS = 250
+_CODE = r"^[+-]?0[0-9]|^[0-9]{16,}$"
+"""Digits that a float would not keep."""
+_THOUSANDS = r"^[+-]?[1-9][0-9]{0,2}\.[0-9]{3}$"
 _TOTAL = re.compile(r"(grand )?(totals?|totale|totaal|sum|summe|somme|gesamt|合计|合計)\b.{0,12}")
 
 
@@ -69,22 +72,30 @@ def text_column(cells: Sequence[str], decimal: str | None) -> Column:
     return Column.of([file_text(cell) for cell in index], codes, decimal)
 
 
-def series_column(cells: "pl.Series", decimal: str | None) -> Column:
+def frame_columns(frame: "pl.DataFrame", decimal: str | None) -> list[Column]:
     """Convert a file's cells as `text_column` does, with polars taking the plain numbers."""
     import polars as pl
 
-    if cells.head(2 * _MOST_SPELLINGS).n_unique() <= _MOST_SPELLINGS:
-        # These may be labels, so their spellings are kept: 1.10 need not be 1.1.
-        numbers = np.full(len(cells), np.nan)
-    else:
-        plain = cells.str.strip_chars()
-        doubtful = plain.str.contains(AMBIGUOUS) if decimal != "." else None
-        if decimal == ",":
-            doubtful &= ~plain.str.contains(",", literal=True)
-            plain = plain.str.replace(",", ".", literal=True)
-        numbers = plain.cast(pl.Float64, strict=False).to_numpy(writable=True)
-        if doubtful is not None:
-            numbers[doubtful.fill_null(False).to_numpy()] = np.nan
+    # A column with few different cells may be labels, so it keeps its spellings: 1.10 is not 1.1.
+    counts = frame.head(4 * _MOST_LABELS).select(pl.all().n_unique()).row(0)
+    varied = [name for name, n in zip(frame.columns, counts, strict=True) if n > _MOST_LABELS]
+    text = pl.all().str.strip_chars()
+    plain = text.str.replace(",", ".", literal=True) if decimal == "," else text
+    doubtful = _CODE if decimal == "." else f"{_CODE}|{_THOUSANDS}"
+    parsed = frame.select(varied).select(
+        pl.when(~text.str.contains(doubtful)).then(plain.cast(pl.Float64, strict=False))
+    )
+    numbers = {values.name: values.to_numpy(writable=True) for values in parsed}
+    return [
+        _completed(cells, numbers.get(cells.name, np.full(len(cells), np.nan)), decimal)
+        for cells in frame
+    ]
+
+
+def _completed(cells: "pl.Series", numbers: Array, decimal: str | None) -> Column:
+    """Convert, one spelling at a time, the cells that have no number yet."""
+    import polars as pl
+
     rest = np.isnan(numbers)
     if not rest.any():
         return Column(numbers)
@@ -93,7 +104,8 @@ def series_column(cells: "pl.Series", decimal: str | None) -> Column:
     where = left.cast(pl.Enum(spellings)).to_physical().to_numpy()
     part = Column.of([file_text(cell) for cell in spellings.to_list()], where, decimal)
     codes = np.full(len(cells), -1, np.int32)
-    numbers[rest], codes[rest] = part.numbers, part.codes
+    numbers[rest] = part.numbers
+    codes[rest] = np.asarray(part.codes)
     return Column(numbers, part.cells, codes)
 
 
@@ -102,9 +114,10 @@ def sheet_table(
 ) -> Table:
     """Make a table of the cells below a header, without blank rows and columns or totals."""
     if header.row:
-        warn(f"{source}: skipped {counted(header.row, line_word)} above the table.")
+        warn(f"{source}: skipped {counted(header.row, 'row')} above the table.")
     blank = np.ones(len(lines), bool)
-    names, kept = [], []
+    names: list[str] = []
+    kept = []
     for index, (name, column) in enumerate(zip(header.cells, columns, strict=True)):
         empty = column.blank()
         blank &= empty
@@ -130,7 +143,7 @@ def sheet_table(
         named=header.named,
         typed=False,
         lines=lines,
-        line_word=line_word,
+        line_form=line_word + " {}",
     )
 
 

@@ -59,7 +59,8 @@ def _read_parquet(source: str, content: bytes) -> Table:
         frame = scan.collect()
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
         raise DataError(f"{source} is not a readable Parquet file. Write it again.") from None
-    return replace(frame_table(frame, source), lines=np.arange(len(frame)) + 1)
+    table = frame_table(frame, source)
+    return replace(table, lines=np.arange(len(frame)) + 1, line_form="row {}")
 
 
 def _read_fann(source: str, text: TextIO) -> Table:
@@ -76,9 +77,11 @@ def _read_fann(source: str, text: TextIO) -> Table:
     check_size(source, rows, width)
     if not (rows and inputs):
         raise DataError(f"{source} is empty: line 1 promises no rows or no inputs. Add some.")
-    parts, sizes = [], []
+    parts = []
+    sizes: list[int] = []
     while block := text.readlines(2**22):
-        lines = [line.split() for line in block]
+        # FANN writes decimal commas in some locales, and never groups thousands.
+        lines = [line.replace(",", ".").split() for line in block]
         sizes += map(len, lines)
         cells = [cell for line in lines for cell in line]
         try:
@@ -99,6 +102,6 @@ def _read_fann(source: str, text: TextIO) -> Table:
         named=False,
         typed=False,
         n_inputs=inputs,
-        lines=np.searchsorted(np.cumsum(sizes), np.arange(rows) * width, side="right") + 2,
-        line_word="the row that starts on line",
+        lines=np.digitize(np.arange(rows) * width, np.cumsum(sizes)) + 2,
+        line_form="the row that starts on line {}",
     )

@@ -52,7 +52,9 @@ def as_table(loaded: Table | Array, what: str) -> Table:
 
 def _array(source: Any, what: str) -> Array:
     if np.ma.isMaskedArray(source):
-        source = source.astype(float if source.dtype.kind in "fiub" else object).filled(np.nan)
+        source = np.ma.filled(
+            source.astype(float if source.dtype.kind in "fiub" else object), np.nan
+        )
     try:
         array = np.asarray(source)
     except (TypeError, ValueError):
@@ -76,9 +78,9 @@ def _dict_table(source: Mapping[Any, Any], what: str) -> Table:
     columns = []
     for name, values in zip(names, source.values(), strict=True):
         if not library(values):
-            values = np.atleast_1d(
-                _array([None] if values is None else values, f"{what}[{name!r}]")
-            )
+            flat = isinstance(values, Sequence | np.ndarray) and not isinstance(values, str)
+            values = _array(values if flat or hasattr(values, "shape") else [values], what)
+            values = np.atleast_1d(values)
         if len(values.shape) != 1:
             raise DataError(f"{what}[{name!r}] has the shape {values.shape}. Give a flat column.")
         columns.append(values)

@@ -1,9 +1,9 @@
 """The one form that every file, frame and array takes on its way in."""
 
-import re
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from netgraph.errors import DataError, NetgraphWarning, listed, shown, suggestion
 from netgraph.spec.columns import Label
-from netgraph.tables.cells import AMBIGUOUS, is_gap, number, tidy
+from netgraph.tables.cells import is_ambiguous, is_gap, number, tidy
 
 Array = NDArray[Any]
 MAX_CELLS = 100_000_000
@@ -68,9 +68,11 @@ class Column(NamedTuple):
         """Which rows hold something that is neither a number nor a gap among numbers."""
         if self.codes is None:
             return np.zeros(len(self.numbers), bool)
-        real = np.array([*(not is_gap(cell, among_numbers=True) for cell in self.cells), False])
-        words: Array = real[self.codes] & np.isnan(self.numbers)
-        return words
+        is_word = np.zeros(len(self.cells) + 1, bool)
+        is_word[self.codes[np.isnan(self.numbers)]] = True
+        for code in np.flatnonzero(is_word[:-1]).tolist():
+            is_word[code] = not is_gap(self.cells[code], among_numbers=True)
+        return is_word[self.codes] & (self.codes >= 0)
 
     def distinct(self) -> tuple[list[Label], Array, Array]:
         """The cells that occur, their values, and each row's index among them (-1 if blank)."""
@@ -110,13 +112,22 @@ class Table:
     """How many of the columns are inputs, if the format says so."""
     lines: Array | None = None
     """Each row's number in its file."""
-    line_word: str = "row"
+    line_form: str = "row {} (counting from 0)"
+
+    @cached_property
+    def _indices(self) -> list[tuple[Callable[[str], str], dict[str, list[int]]]]:
+        """The columns under each spelling of their names, strictest first."""
+        spellings: list[tuple[Callable[[str], str], dict[str, list[int]]]]
+        spellings = [(str, {}), (tidy, {}), (name_key, {})]
+        for spelling, indices in spellings:
+            for index, name in enumerate(self.names):
+                indices.setdefault(spelling(name), []).append(index)
+        return spellings
 
     def find(self, name: str) -> int:
         """The index of the column with this name or, failing that, with it in another case."""
-        for spelling in (str, tidy, name_key):
-            key = spelling(name)
-            found = [index for index, own in enumerate(self.names) if spelling(own) == key]
+        for spelling, indices in self._indices:
+            found = indices.get(spelling(name), [])
             if len(found) == 1:
                 return found[0]
             if found:
@@ -130,24 +141,19 @@ class Table:
 
     def find_all(self, names: Iterable[str]) -> list[int]:
         """The indices of these columns, each of which must be a different one."""
-        index = {name: i for i, name in enumerate(self.names)}
-        unique = index if len(index) == len(self.names) else {}
-        found: dict[int, str] = {}
-        indices = []
+        owners: dict[int, str] = {}
         for name in names:
-            indices.append(unique[name] if name in unique else self.find(name))
-            if (other := found.setdefault(indices[-1], name)) != name:
+            if (other := owners.setdefault(self.find(name), name)) != name:
                 raise DataError(
                     f"{self.source} has one column for both of {listed([other, name])}. "
                     "Give each its own, spelt exactly so."
                 )
-        return indices
+        return list(owners)
 
     def place(self, row: int, name: str) -> str:
         """Where a cell is, in the words of the program that shows the table."""
-        if self.lines is None:
-            return f"{self.source}, row {row} (counting from 0), column {shown(name)}"
-        return f"{self.source}, {self.line_word} {self.lines[row]}, column {shown(name)}"
+        line = self.line_form.format(row if self.lines is None else self.lines[row])
+        return f"{self.source}, {line}, column {shown(name)}"
 
     def numbers(self, column: Column, name: str, gap_remedy: str | None = None) -> Array:
         """A column's numbers, refusing words, infinities and, given a remedy for them, gaps."""
@@ -163,18 +169,18 @@ class Table:
             fault = "found an infinite value. Replace it with a finite number, or remove the row."
         elif not words[row]:
             fault = f"the value is missing (NaN). {gap_remedy}"
-        elif re.search(AMBIGUOUS, digits := re.sub(r"^[$€£¥ ]+|[$€£¥% ]+$", "", str(cell))):
-            whole, fraction = re.split("[.,]", digits)
+        elif is_ambiguous(cell):
+            low, high = sorted(number(cell, mark) for mark in ".,")
             fault = (
-                f"{shown(cell)} could be {whole}{fraction} or {whole}.{fraction}0, and no other "
-                "cell shows the decimal mark. Write it in one of those two ways."
+                f"{shown(cell)} could be {low:g} or {high:g}, and no other cell shows the decimal "
+                f"mark. Write it as {low:.4f} or as {high:g}."
             )
         else:
             count = int(words.sum())
             fault = f"found {shown(cell)}, expected a number. Correct the cell, or empty it."
             if count > 1:
                 fault += f" The column has {count:,} such cells."
-            elif row == 0 and self.lines is not None:
+            elif row == 0 and not self.typed:
                 fault += " If this is a row of units or a second header, remove it."
         raise DataError(f"{self.place(row, name)}: {fault}")
 
@@ -184,11 +190,11 @@ def name_key(name: str) -> str:
     return " ".join(tidy(name).casefold().split())
 
 
-def check_size(source: str, rows: int, columns: int) -> None:
-    if rows * columns > MAX_CELLS:
+def check_size(source: str, rows: int, columns: int, limit: int = MAX_CELLS) -> None:
+    if rows * columns > limit:
         raise DataError(
             f"{source} has at least {rows:,} rows of {columns:,} columns; the limit is "
-            f"{MAX_CELLS:,} cells. Use fewer rows or columns."
+            f"{limit:,} cells. Use fewer rows or columns."
         )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from typing import TypeGuard
 
 import numpy as np
 
@@ -23,9 +24,8 @@ def input_values(source: object, inputs: Sequence[Input], used: Collection[str])
     are read and checked, and the others may hold anything. The result is float64, except that a
     float array keeps its type, and is not copied, if no category is used.
     """
-    used = set(used)
-    loaded = load(source, "X", [each.name for each in inputs if each.name in used], len(inputs))
-    return _values(loaded, "X", inputs, used)
+    loaded = load(source, "X", [each.name for each in inputs], len(inputs))
+    return _values(loaded, "X", inputs, set(used))
 
 
 def training_values(
@@ -35,15 +35,14 @@ def training_values(
 
     If `Y` is None, `X` is a file or frame that holds both.
     """
-    used = set(used)
-    wanted = [each.name for each in inputs if each.name in used]
+    wanted = [each.name for each in inputs]
     targets = [each.name for each in outputs]
     if Y is None:
         x, y = _split(load(X, "X", wanted + targets, len(inputs)), inputs, outputs)
     else:
         x, y = load(X, "X", wanted, len(inputs)), load(Y, "Y", targets, len(outputs))
     check_rows(as_table(x, "X"), as_table(y, "Y"))
-    return _values(x, "X", inputs, used), _values(y, "Y", outputs, set(targets))
+    return _values(x, "X", inputs, set(used)), _values(y, "Y", outputs, set(targets))
 
 
 def check_rows(x: Table, y: Table) -> None:
@@ -67,8 +66,8 @@ def _split(
     first = len(inputs) if loaded.n_inputs is None else loaded.n_inputs
     if (first, len(loaded.names) - first) != (len(inputs), len(outputs)):
         raise _width_error(loaded, [*inputs, *outputs])
-    rest = replace(loaded, names=[""] * len(outputs), column=lambda i: loaded.column(first + i))
-    return replace(loaded, names=[""] * first), replace(rest, n_inputs=None)
+    x = replace(loaded, names=loaded.names[:first], n_inputs=None)
+    return x, replace(x, names=loaded.names[first:], column=lambda i: loaded.column(first + i))
 
 
 def _by_name(table: Table, columns: Sequence[Input | Output]) -> bool:
@@ -83,9 +82,10 @@ def _width_error(table: Table, columns: Sequence[Input | Output]) -> DataError:
     found = counted(len(table.names), "column")
     remedy = "Without names, columns go by position: give all of them, in that order."
     if table.n_inputs is not None:
+        remedy = "Use a file with as many inputs and outputs as the network has."
         outputs = len(table.names) - table.n_inputs
         found = f"{counted(table.n_inputs, 'input')} and {counted(outputs, 'output')}"
-    elif table.lines is not None:
+    elif not table.typed:
         found += " and no header"
         remedy = "Add a first row that names the columns."
     names = listed(each.name for each in columns)
@@ -114,13 +114,13 @@ def _values(
     return values
 
 
-def is_numeric(loaded: Table | Array) -> bool:
+def is_numeric(loaded: Table | Array) -> TypeGuard[Array]:
     return isinstance(loaded, np.ndarray) and loaded.dtype.kind in "fiub"
 
 
-def float_array(array: Table | Array) -> Array:
+def float_array(array: Array) -> Array:
     """A numeric array as the engine takes it: itself, if it can be."""
-    kept = np.asarray(array).dtype == np.float32
+    kept = array.dtype == np.float32
     return np.ascontiguousarray(array, np.float32 if kept else np.float64)
 
 
@@ -130,7 +130,7 @@ def _suspects(values: Array, needed: dict[int, Input | Output]) -> list[int]:
     for start in range(0, len(values), step):
         block = values[start : start + step]
         if not np.isfinite(block).all():
-            infinite, gaps = np.isinf(block).any(axis=0), np.isnan(block).any(axis=0)
+            infinite, gaps = np.isinf(block).sum(axis=0), np.isnan(block).sum(axis=0)
             bad = [i for i, c in needed.items() if infinite[i] or (gaps[i] and _gap_remedy(c))]
             if bad:
                 return bad
@@ -170,6 +170,10 @@ def _encoded(table: Table, column: Column, each: Input | Output) -> Array:
             f"{counted(len(codes), 'row')} are treated as gaps: "
             f"{', '.join(most + ['...'] * (len(cells) > 5))}."
         )
+    return gaps_as_nan(indices)
+
+
+def gaps_as_nan(indices: Array) -> Array:
     return np.where(indices < 0, np.nan, indices)
 
 

@@ -1,5 +1,9 @@
 """Excel workbooks."""
 
+import io
+import re
+import zipfile
+import zlib
 from collections.abc import Sequence
 
 import fastexcel
@@ -8,26 +12,67 @@ import polars as pl
 
 from netgraph.errors import DataError, listed, shown
 from netgraph.tables.cells import decimal_mark
-from netgraph.tables.layout import HEAD_ROWS, find_header, series_column, sheet_table
-from netgraph.tables.table import Table, check_size, warn
+from netgraph.tables.layout import HEAD_ROWS, find_header, frame_columns, sheet_table
+from netgraph.tables.table import Column, Table, check_size, warn
+
+MAX_SHEET_CELLS = 25_000_000
+MAX_UNPACKED_BYTES = 2**30
+_RANGE = re.compile(rb'<dimension ref="(?:[A-Z]+[0-9]+:)?([A-Z]{1,3})([0-9]{1,9})"')
+_FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})([0-9]{1,9})"[^<>/]*>')
+_DAMAGE = (
+    fastexcel.FastExcelError,
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    RuntimeError,
+    ValueError,
+)
 
 
 def read_workbook(source: str, content: bytes, wanted: Sequence[str]) -> Table:
     """Read the first visible sheet that names the most of the columns wanted."""
     try:
+        if content.startswith(b"PK"):
+            _check_limits(source, zipfile.ZipFile(io.BytesIO(content)))
         return _best_sheet(source, fastexcel.read_excel(content), wanted)
-    except fastexcel.FastExcelError:
+    except DataError:
+        raise
+    except _DAMAGE:
         raise DataError(
             f"{source} is not a readable workbook: it may be damaged or have a password. "
             "Save it again as .xlsx or CSV."
         ) from None
 
 
+def _check_limits(source: str, archive: zipfile.ZipFile) -> None:
+    """Refuse what would exhaust the memory: the reader allots a sheet's whole rectangle."""
+    if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_BYTES:
+        raise DataError(
+            f"{source} unpacks to more than the limit of {MAX_UNPACKED_BYTES // 2**20:,} MB. "
+            "Save the table as CSV or Parquet."
+        )
+    for name in archive.namelist():
+        if name.startswith("xl/worksheets/sheet"):
+            with archive.open(name) as part:
+                stated = _RANGE.search(start := part.read(4096))
+                if stated and int(stated[2]) * _column_number(stated[1]) <= MAX_SHEET_CELLS:
+                    continue
+                # Formatting alone stretches the stated range, so look for the cells with content.
+                rows, letters = 0, {b"A"}
+                for cell in _FILLED_CELL.finditer(start + part.read()):
+                    rows = max(rows, int(cell[2]))
+                    letters.add(cell[1])
+            check_size(source, rows, max(map(_column_number, letters)), MAX_SHEET_CELLS)
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - ord("A") + 1) * 26**power for power, letter in enumerate(letters[::-1]))
+
+
 def _best_sheet(source: str, book: fastexcel.ExcelReader, wanted: Sequence[str]) -> Table:
     sheets = []
     for name in book.sheet_names:
         sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
-        check_size(source, sheet.height, sheet.width)
         if sheet.visible != "visible" or not sheet.width:
             continue
         cells = sheet.to_polars().fill_null("")
@@ -44,15 +89,39 @@ def _best_sheet(source: str, book: fastexcel.ExcelReader, wanted: Sequence[str])
             f"{source}: read the sheet {shown(name)} only, and not the "
             f"{sum(len(s[3]) - s[2] for s in rivals):,} rows of {listed(s[0] for s in rivals)}."
         )
-    # As text, numbers come rounded to nine decimals, so the sheet is read as numbers too.
-    exact = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="float").to_polars()
-    columns = []
-    for text, numbers in zip(cells[above:], exact[above:], strict=True):
-        rounded = (text.cast(pl.Float64, strict=False) != numbers).fill_null(False)
-        spelt = numbers.cast(pl.String).zip_with(rounded, text)
-        commas = text.filter(text.str.contains(",", literal=True))
-        column = series_column(spelt, decimal_mark(commas, "."))
-        values = np.where(numbers.is_finite().fill_null(False), numbers, column.numbers)
-        columns.append(column._replace(numbers=values))
+    columns = _columns(book, name, cells[above:], above)
     source += f", sheet {shown(name)}" if len(sheets) > 1 else ""
     return sheet_table(source, header, columns, np.arange(above, len(cells)) + 1, "row")
+
+
+def _columns(
+    book: fastexcel.ExcelReader, name: str, cells: pl.DataFrame, above: int
+) -> list[Column]:
+    """Convert a sheet's cells, which as text have their numbers rounded to nine decimals."""
+    numbers = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="float").to_polars()[
+        above:
+    ]
+    decimal: str | None = "."
+    if any(text.str.contains(",", literal=True).any() for text in cells):
+        # Numbers typed as text have a decimal mark of their own, and the reader has made 1.234 of
+        # "1.234" regardless. Only as booleans are text cells told from the rest: they are null.
+        flags = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="boolean").to_polars()
+        is_text = [flag.is_null() for flag in flags[above:]]
+        texts = (
+            cell for text, mask in zip(cells, is_text, strict=True) for cell in text.filter(mask)
+        )
+        decimal = decimal_mark(texts, ".")
+        numbers = pl.DataFrame(
+            [own.set(mask, None) for own, mask in zip(numbers, is_text, strict=True)]
+        )
+    spelt = [
+        own.cast(pl.String).zip_with(
+            (text.cast(pl.Float64, strict=False) != own).fill_null(False), text
+        )
+        for text, own in zip(cells, numbers, strict=True)
+    ]
+    columns = frame_columns(pl.DataFrame(spelt), decimal)
+    return [
+        column._replace(numbers=np.where(own.is_null(), column.numbers, own))
+        for column, own in zip(columns, numbers, strict=True)
+    ]

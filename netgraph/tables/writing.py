@@ -34,15 +34,15 @@ def _cells(values: Sequence[Any] | Array, many: bool) -> list[str]:
             return pl.Series(values, nan_to_null=True).cast(pl.String).fill_null("").to_list()
         values = list(values) if values.dtype.kind == "f" else values.tolist()
     quoted = cache(_quoted)
-    return [quoted(value) if isinstance(value, str) else _scalar(value, quoted) for value in values]
+    return [quoted(value) if isinstance(value, str) else _scalar(value) for value in values]
 
 
-def _scalar(value: Any, quoted: Any) -> str:
+def _scalar(value: object) -> str:
     if isinstance(value, bool | np.bool_):
         return label_text(bool(value))
     if isinstance(value, int | float | np.number):
         return str(value) if value == value else ""
-    return "" if value is None else str(quoted(str(value)))
+    return "" if value is None else _quoted(str(value))
 
 
 def _quoted(text: str) -> str:

@@ -1,0 +1,295 @@
+"""Files as people save them, and the CSV that we write."""
+
+import csv
+import io
+import subprocess
+import sys
+import warnings
+
+import numpy as np
+import polars as pl
+import pytest
+import xlsxwriter
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_array_equal
+
+from netgraph.errors import DataError, FileError, NetgraphWarning
+from netgraph.spec.columns import Input, Output
+from netgraph.tables import delimited, reading
+from netgraph.tables.describe import describe
+from netgraph.tables.reading import read_table
+from netgraph.tables.values import input_values, training_values
+from netgraph.tables.writing import csv_text
+
+pytestmark = pytest.mark.filterwarnings("error::netgraph.errors.NetgraphWarning")
+
+INPUTS = [Input(name="größe", fill=0), Input(name="city", levels=["Köln", "New York"])]
+USED = ["größe", "city"]
+CLEAN = "größe,city,y\n1200.5,Köln,1\n-2.25,New York,2\n,Köln,3\n"
+VALUES = [[1200.5, 0], [-2.25, 1], [np.nan, 0]]
+GERMAN = CLEAN.replace(",", ";").replace(".", ",")
+PAIR = [Input(name="a"), Input(name="b")]
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(content, name="table.csv"):
+        path = tmp_path / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return save
+
+
+def workbook(**sheets):
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file) as book:
+        for name, rows in sheets.items():
+            sheet = book.add_worksheet(name)
+            for index, row in rows.items() if isinstance(rows, dict) else enumerate(rows):
+                sheet.write_row(index, 0, row)
+    return file.getvalue()
+
+
+FORMS = {
+    "clean": CLEAN,
+    "BOM": CLEAN.encode("utf-8-sig"),
+    "UTF-16": CLEAN.replace(",", "\t").encode("utf-16"),
+    "Windows": CLEAN.replace("\n", "\r\n").encode("cp1252"),
+    "old Mac": CLEAN.replace("\n", "\r"),
+    "decimal commas": GERMAN,
+    "thousands points": GERMAN.replace("1200", "1.200"),
+    "thousands commas": CLEAN.replace("1200.5", '"$1,200.5"'),
+    "typography": GERMAN.replace("1200", "1\xa0200").replace("-", "\u2212"),
+    "split accents": CLEAN.replace("ö", "o\u0308"),
+    "spaces": CLEAN.replace("New York", '"New York"').replace(",", " , "),
+    "other case": CLEAN.replace("größe,city", "GRÖSSE,City"),
+    "blank rows": "\n" + CLEAN.replace("1\n", "1\n\n,,\n  \n") + ",,\n",
+    "empty column": CLEAN.replace("\n", ",\n"),
+    "other columns": 'note,city,größe\n"a\nb",Köln,1200.5\n5" x,New York,-2.25\n,Köln,#N/A',
+    "aligned": 'größe   city\n1200.5  Köln \n -2.25  "New York"\nNA      Köln\n',
+    "workbook": workbook(
+        notes=[["Read me"]],
+        data=[[], USED, [1200.5, "Köln"], [], ["-2,25", "New York "], [None, "Köln"]],
+    ),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_reads_as_the_clean_file(saved, form):
+    assert_array_equal(input_values(saved(FORMS[form]), INPUTS, USED), VALUES)
+
+
+@pytest.mark.parametrize(
+    ("text", "note"),
+    [
+        ("Survey, 2024\ncity:,Köln\n\n" + CLEAN, "2 rows above"),
+        ("sep=;\n" + GERMAN, "1 row above"),
+        (CLEAN + "1198.25,Total,6\n", "1 row of totals, line 5"),
+    ],
+)
+def test_skipped_rows_are_counted(saved, text, note):
+    with pytest.warns(NetgraphWarning, match=note):
+        assert_array_equal(input_values(saved(text), INPUTS, USED), VALUES)
+
+
+def test_a_level_called_total_is_data(saved):
+    path = saved("kind,a\npartial,1\nannular,2\ntotal,7\n")
+    assert read_table(path, ["a"]).n_rows == 3
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "is empty"),
+        ('a,b,c\n\n1,2,"x\ny"\n3,oops,z\n', 'line 5, column "b": found "oops"'),
+        ("a,b\nkg,m\n1,2\n", "row of units"),
+        ("a,b\n1,\n", 'line 2, column "b": the value is missing'),
+        ("a,b\n1,1e999\n", "infinite"),
+        ("a,b\n1,2\n1,2,5\n", "line 3: found 3 cells"),
+        ("a,b,c\n1,2,3\n1,2\n", "line 3: found 2 cells"),
+        ('a,b,c\n1,2,"x\n3,4,y\n', "line 2: a quote"),
+        ('a,b,c\n1,2,"x\n3,4,"y"\n', "line 2: a quote"),
+        ("a;b\n1.234;5\n", "could be 1.234 or 1234"),
+        ("a,b,a\n1,2,3\n", "columns 1 and 3 are both called"),
+        ("a,bb\n1,2\n", 'no column "b". Did you mean "bb"'),
+        ("1,2,3\n4,5,6\n", "3 columns and no header"),
+        ("0,1\n4,5\n", "could be a header or data"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x01", "not a text table"),
+        (b"PK\x03\x04 cut short", "not a readable workbook"),
+        (b"PAR1\x15 cut short", "not a readable Parquet"),
+        (workbook(s=[[], ["a", "b"], [], [1, "x"]]), 'row 4, column "b"'),
+        (workbook(s={0: ["a", "b"], 10**6: [None] * 9000 + [1]}), "limit is 25,000,000 cells"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "bytes",
+)
+def test_faults_are_named(saved, content, message):
+    with pytest.raises(DataError, match=message):
+        input_values(saved(content), PAIR, ["a", "b"])
+
+
+def test_a_file_past_the_limit_is_refused(saved, monkeypatch):
+    monkeypatch.setattr(reading, "MAX_TABLE_BYTES", 10)
+    with pytest.raises(FileError, match="limit"):
+        read_table(saved(CLEAN), [])
+
+
+def test_an_accent_far_into_a_windows_file(saved):
+    path = saved(("city\n" + "New York\n" * 30_000 + "Köln\n").encode("cp1252"))
+    assert input_values(path, INPUTS, ["city"])[-1, 1] == 0
+
+
+def test_a_workbook_keeps_every_digit_and_reads_text_by_its_own_mark(saved):
+    rows = [["a", "b"], [1 / 3, "1.234"], [1e-12, "2,5"], [1.234, 1.234]]
+    found = input_values(saved(workbook(s=rows)), PAIR, ["a", "b"])
+    assert_array_equal(found, [[1 / 3, 1234], [1e-12, 2.5], [1.234, 1.234]])
+
+
+def test_rows_on_another_sheet_are_counted(saved):
+    path = saved(workbook(May=[["a", "b"], [1, 2]], June=[["a", "b"], [3, 4], [5, 6]]))
+    with pytest.warns(NetgraphWarning, match='not the 2 rows of "June"'):
+        assert_array_equal(input_values(path, PAIR, ["a", "b"]), [[1, 2]])
+
+
+def test_parquet(tmp_path):
+    pl.read_csv(CLEAN.encode()).write_parquet(tmp_path / "t.parquet")
+    assert_array_equal(input_values(tmp_path / "t.parquet", INPUTS, USED), VALUES)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"), [("t.train", "2 2 1\n1 2\n3\n4 5\n6\n"), ("t.csv", "1,2,3\n4,5,6\n")]
+)
+def test_files_without_names_go_by_position(saved, name, text):
+    X, Y = training_values(saved(text, name), None, PAIR, [Output(name="c")], ["a", "b"])
+    assert (X.tolist(), Y.tolist()) == ([[1, 2], [4, 5]], [[3], [6]])
+
+
+def test_a_model_fitted_to_a_fann_file_reads_it_back(saved):
+    path = saved(
+        "12 2 2\n" + "".join(f"7 {i}\n{i % 2} {1 - i % 2}\n" for i in range(12)), "t.train"
+    )
+    found = describe(path, "y0")
+    assert found.left_out == {"x0": "constant", "y1": "another output"}
+    assert_array_equal(input_values(path, found.inputs, ["x1"]), found.X)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("3 2 1\n1 2\n3\n", "9 in all, but 3 follow"),
+        ("a,b\n1,2\n", "expected FANN's counts"),
+        ("2 2 1\n1 2\n3\n4 x\n6\n", 'line 4, column "b"'),
+        ("1 3 1\n1 2 3\n4\n", "3 inputs and 1 output"),
+    ],
+)
+def test_fann_faults(saved, text, message):
+    with pytest.raises(DataError, match=message):
+        input_values(saved(text, "t.train"), PAIR, ["a", "b"])
+
+
+ODD_CELLS = ["", " 7 ", "NA", "nan", "1,5", "1.234", "1,234", "007", "x", '"a;b"', '"a\nb"', '5" x']
+ODD_CELLS += ["1;2", "\n", ' "q"', '"open', "1e3", "12%"]
+
+
+def outcome(path):
+    try:
+        table = read_table(path, ["a", "b"])
+    except DataError as error:
+        return str(error)
+    columns = [table.column(index) for index in range(len(table.names))]
+    words = [column.take(column.words()).distinct()[0] for column in columns]
+    return repr(
+        [table.lines.tolist(), [c.numbers.tolist() for c in columns], list(map(sorted, words))]
+    )
+
+
+@settings(derandomize=True, max_examples=60, deadline=None, database=None)
+@given(
+    odd=st.dictionaries(st.integers(0, 1799), st.sampled_from(ODD_CELLS), max_size=3),
+    fraction=st.sampled_from(["", ".5", ",5"]),
+)
+def test_long_files_read_as_short_ones_do(tmp_path_factory, odd, fraction):
+    cells = [odd.get(i, f"{i if i % 3 else i % 7}{fraction}") for i in range(1800)]
+    path = tmp_path_factory.getbasetemp() / "long.csv"
+    path.write_text(
+        "a;b;c\n" + "".join(";".join(cells[i : i + 3]) + "\n" for i in range(0, 1800, 3))
+    )
+    short = outcome(path)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(delimited, "_POLARS_CHARACTERS", 0)
+        assert outcome(path) == short
+
+
+def test_blocks_join_up_with_their_line_numbers(saved, monkeypatch):
+    monkeypatch.setattr(delimited, "_HEAD_CHARACTERS", 50)
+    rows = [f'{i},"{"x" * 70}\n{"y" * 70}"\n' if i < 500 else f"{i},z\n" for i in range(9000)]
+    monkeypatch.setattr(delimited, "_BLOCK_CHARACTERS", 1000)
+    table = read_table(saved("a,b\n" + "".join(rows)), ["a"])
+    assert_array_equal(table.column(0).numbers, np.arange(9000))
+    assert table.place(8999, "a").endswith('line 9501, column "a"')
+
+
+def test_arrays_and_small_files_load_no_heavy_library(saved):
+    code = f"""
+import sys
+from netgraph.spec.columns import Input
+from netgraph.tables.values import input_values
+from netgraph.tables.writing import csv_text
+input_values([[1.0], [None]], [Input(name="y", fill=0)], ["y"])
+assert "chardet" not in sys.modules
+csv_text({{"y": input_values({str(saved(CLEAN))!r}, [Input(name="y")], ["y"])[:, 0]}})
+assert not {{"polars", "pandas"}} & set(sys.modules)
+"""
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_csv_text():
+    columns = {"=a": ["=1+1", "a,b", "-"], "b": np.array([-0.1, np.nan, 2], np.float32)}
+    text = csv_text(columns | {"c": [True, None, -3]})
+    assert text == "'=a,b,c\n'=1+1,-0.1,true\n\"a,b\",,\n-,2.0,-3\n"
+
+
+def test_many_floats_keep_every_digit():
+    values = np.append(np.random.default_rng(0).normal(size=100_001) ** 9, np.nan)
+    rows = list(csv.reader(io.StringIO(csv_text({"y": values}))))
+    assert_array_equal([float(cell or "nan") for (cell,) in rows[1:]], values)
+
+
+@settings(derandomize=True, max_examples=80, deadline=None, database=None)
+@given(st.text("=+-@'\",;\n a1é", min_size=1, max_size=6).filter(lambda s: s == s.strip()))
+def test_written_labels_are_inert_and_read_back(tmp_path_factory, label):
+    text = csv_text({label: [label, "other"], "n": [1, 2]})
+    cell = list(csv.reader(io.StringIO(text)))[1][0]
+    assert cell[0] not in "=+-@" or len(cell) == 1 or cell[1:].isdigit()
+    path = tmp_path_factory.getbasetemp() / "written.csv"
+    path.write_text(text, encoding="utf-8")
+    found = input_values(path, [Input(name=label, levels=["other", label])], [label])
+    assert found.tolist() == [[1], [0]]
+
+
+def test_damaged_files_give_a_result_or_our_own_error(saved):
+    rng = np.random.default_rng(0)
+    parquet = io.BytesIO()
+    pl.read_csv(CLEAN.encode()).write_parquet(parquet)
+    samples = [(form, "t.csv") for form in [*FORMS.values(), parquet.getvalue()]]
+    samples.append(("2 2 1\n1 2\n3\n4 5\n6\n", "t.train"))
+    pieces = [bytes([code]) for code in b'\0\n\r\t ",;.-019e\xff\xc3'] + [b"", b"inf", b"y"]
+    outcomes = set()
+    for _ in range(1000):
+        content, name = samples[rng.integers(len(samples))]
+        content = bytearray(content.encode() if isinstance(content, str) else content)
+        for at in rng.integers(len(content), size=rng.integers(1, 4)):
+            content[at : at + rng.choice([0, 1, 1, 5, 99])] = pieces[rng.integers(len(pieces))]
+        path = saved(bytes(content), name)
+        for read in (
+            lambda p: describe(p, "y", min_rows=1),
+            lambda p: input_values(p, INPUTS, USED),
+        ):
+            try:
+                with warnings.catch_warnings(action="ignore", category=NetgraphWarning):
+                    read(path)
+                outcomes.add("result")
+            except DataError:
+                outcomes.add("error")
+    assert outcomes == {"result", "error"}
