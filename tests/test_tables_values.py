@@ -174,7 +174,7 @@ def test_gaps_and_levels():
 
 
 def test_a_frequent_word_among_few_numbers_is_a_level_and_said_to_be():
-    with pytest.warns(NetgraphWarning, match='"more" stands among the numbers in 13 rows'):
+    with pytest.warns(NetgraphWarning, match='"more". among its numbers in 13 rows'):
         found = describe({"doors": cycled("2", "4", "more")}, Y)
     assert found.inputs[0].levels == ["2", "4", "more"]
 

@@ -12,7 +12,7 @@ from typing import NamedTuple, TextIO
 import numpy as np
 
 from netgraph.errors import DataError, listed
-from netgraph.tables.cells import decimal_mark
+from netgraph.tables.cells import decimal_mark, is_ambiguous
 from netgraph.tables.layout import (
     HEAD_ROWS,
     Header,
@@ -134,8 +134,8 @@ def _dialect(source: str, head: list[str], wanted: Sequence[str]) -> _Dialect:
     above = record.end if header.named else record.line - 1
     cells = [cell for line in head[above:] for cell in _line_cells(line, separator)]
     # Commas separate where the decimal mark is a point, and semicolons mostly where it is not.
-    doubt = separator == ";" or (separator != "," and any("," in cell for cell in cells))
-    usual = None if doubt and len(header.cells) > 1 else "."
+    commas = separator != "," and any("," in cell and is_ambiguous(cell) for cell in cells)
+    usual = None if commas or (separator == ";" and len(header.cells) > 1) else "."
     return _Dialect(source, separator, header, decimal_mark(cells, usual), above)
 
 

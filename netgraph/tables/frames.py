@@ -35,9 +35,10 @@ def memory_column(values: Any) -> Column:
     if library(values) == "polars":
         if str(values.dtype).startswith("Date"):  # Python's own dates span fewer years.
             values = values.cast(str)
-        # With gaps, NumPy would make floats of integers, which may be labels.
-        whole = values.dtype.is_integer() and not values.has_nulls()
-        values = values.to_numpy() if whole or values.dtype.is_float() else values.to_list()
+        # NumPy has no 128-bit integers, and would make floats of integer labels with gaps.
+        whole = values.dtype.is_integer() and "128" not in str(values.dtype)
+        native = values.dtype.is_float() or (whole and not values.has_nulls())
+        values = values.to_numpy() if native else values.to_list()
     elif library(values) == "pandas":
         if isinstance(values.dtype, np.dtype) and values.dtype.kind in "fiub":
             values = values.to_numpy()

@@ -47,14 +47,13 @@ def holds_numbers(table: Table, column: Column, name: str) -> bool:
         return (n_numbers > n_words or values > len(spellings)) and (
             codes <= FEW or n_words < 0.1 * n_numbers
         )
-    if n_numbers <= n_words:
-        return False
-    if n_words < max(3 * len(spellings), 0.1 * n_numbers):
+    if n_words < n_numbers and n_words < max(3 * len(spellings), 0.1 * n_numbers):
         return True
-    warn(
-        f"{table.source}, column {shown(name)}: read as labels, since {listed(spellings, 4)} "
-        f"stands among the numbers in {counted(n_words, 'row')}."
-    )
+    if values > 1 or n_numbers > n_words:
+        warn(
+            f"{table.source}, column {shown(name)}: read as labels, since it has text "
+            f"({listed(spellings, 4)}) among its numbers in {counted(n_words, 'row')}."
+        )
     return False
 
 

@@ -17,7 +17,7 @@ from netgraph.tables.layout import text_column
 from netgraph.tables.table import Column, Table, check_size
 
 MAX_TABLE_BYTES = 2**30
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
