@@ -1,7 +1,17 @@
 """Small, sparse, higher-order neural networks: write them, prune them, see them, ship them."""
 
-from netgraph.errors import DataError, FileError, NetgraphError, NetgraphWarning, SpecError
-from netgraph.network import Network, from_networkx, load
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from netgraph.errors import (
+    DataError,
+    DeviceError,
+    FileError,
+    NetgraphError,
+    NetgraphWarning,
+    SpecError,
+)
+from netgraph.network import Network, from_networkx, from_sklearn, import_network, load
 from netgraph.shapes import honn, mlp, pi_sigma, ridge_polynomial, sigma_pi
 from netgraph.spec.columns import Input, Output
 from netgraph.spec.models import Layer, Spec, Term, Unit
@@ -22,14 +32,42 @@ from netgraph.spec.settings import (
     Zeroing,
 )
 
+# These need numba or scikit-learn, which reading and checking a spec should not wait for.
+_ON_USE = {
+    "Interrupted": "training.monitor",
+    "Result": "result",
+    "Study": "study",
+    "sweep": "sweeping",
+    "train": "result",
+}
+
+if TYPE_CHECKING:
+    from netgraph.result import Result, train
+    from netgraph.study import Study
+    from netgraph.sweeping import sweep
+    from netgraph.training.monitor import Interrupted
+else:
+
+    def __getattr__(name):
+        if name not in _ON_USE:
+            raise AttributeError(f"module 'netgraph' has no attribute {name!r}")
+        globals()[name] = getattr(import_module(f"netgraph.{_ON_USE[name]}"), name)
+        return globals()[name]
+
+    def __dir__():
+        return __all__
+
+
 __all__ = [
     "Adam",
     "Cg",
     "DataError",
+    "DeviceError",
     "FanIn",
     "FileError",
     "Gain",
     "Input",
+    "Interrupted",
     "Layer",
     "Lbfgs",
     "NetgraphError",
@@ -39,10 +77,12 @@ __all__ = [
     "Output",
     "Penalty",
     "Prune",
+    "Result",
     "Sgd",
     "Spec",
     "SpecError",
     "Stop",
+    "Study",
     "Term",
     "Train",
     "Uniform",
@@ -50,10 +90,14 @@ __all__ = [
     "Validation",
     "Zeroing",
     "from_networkx",
+    "from_sklearn",
     "honn",
+    "import_network",
     "load",
     "mlp",
     "pi_sigma",
     "ridge_polynomial",
     "sigma_pi",
+    "sweep",
+    "train",
 ]

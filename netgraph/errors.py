@@ -22,6 +22,10 @@ class FileError(NetgraphError, OSError):
     """A file or folder that cannot be read or written."""
 
 
+class DeviceError(NetgraphError, RuntimeError):
+    """A Dask cluster or a GPU that cannot be reached or used."""
+
+
 class NetgraphWarning(UserWarning):
     """Something about the data that the user should know, such as rows left out."""
 

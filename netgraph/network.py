@@ -8,23 +8,30 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import networkx as nx
 
-from netgraph.errors import SpecError
+from netgraph.errors import SpecError, listed
 from netgraph.files import StrPath, read_bytes, write_whole
 from netgraph.graph import edits, queries
 from netgraph.graph.build import build_graph
 from netgraph.graph.compact import compact
 from netgraph.graph.document import to_document
 from netgraph.graph.foreign import foreign_document
-from netgraph.graph.readonly import editable
+from netgraph.graph.readonly import amended, editable
 from netgraph.spec.columns import Input, Output
+from netgraph.spec.grid import reshaped
 from netgraph.spec.limits import MAX_SPEC_BYTES
 from netgraph.spec.models import Spec
 from netgraph.spec.settings import Train
 from netgraph.spec.text import parse_json, spec_lines
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    from netgraph.engine.wiring import Wiring
+    from netgraph.prediction import Prediction
 
 
 class Network:
@@ -36,13 +43,14 @@ class Network:
     def __init__(self, spec: Spec | Mapping[str, Any]) -> None:
         if isinstance(spec, str | os.PathLike):
             raise SpecError("Network() takes a dict or a Spec. To read a file, use load().")
-        self._graph = build_graph(Spec.parse(spec))
+        parsed = Spec.parse(spec)
+        self._graph, self._shorthand = build_graph(parsed), _if_shorthand(parsed)
 
     @classmethod
-    def _of(cls, graph: nx.DiGraph) -> "Network":
-        """Wrap a read-only graph that a stage has made."""
+    def _of(cls, graph: nx.DiGraph, shorthand: Spec | None = None) -> "Network":
+        """Wrap a read-only graph. Its shorthand is kept so that a grid can vary the layers."""
         network = cls.__new__(cls)
-        network._graph = graph
+        network._graph, network._shorthand = graph, shorthand
         return network
 
     @property
@@ -78,6 +86,32 @@ class Network:
     def n_parameters(self) -> int:
         """`n_weights` plus the non-zero biases of the units on those paths."""
         return self._counts[1]
+
+    # Prediction
+
+    @cached_property
+    def _wiring(self) -> "Wiring":
+        from netgraph.engine.wiring import wire
+
+        return wire(self.graph)
+
+    @cached_property
+    def _prediction(self) -> "Prediction":
+        from netgraph.prediction import Prediction
+
+        return Prediction(self._wiring)
+
+    def predict(self, X: Any) -> "NDArray[Any]":
+        """A (rows, outputs) array: numbers in the targets' own units, or the likeliest labels.
+
+        Arrays are read by position. Data frames and files are read by name, and need only the
+        columns that the network still uses.
+        """
+        return self._prediction.predict(X)
+
+    def predict_proba(self, X: Any) -> "NDArray[Any]":
+        """A (rows, classes) array of probabilities, in the order of `classes`."""
+        return self._prediction.predict_proba(X)
 
     # Other forms
 
@@ -148,7 +182,22 @@ class Network:
 
     def with_train(self, **settings: Any) -> "Network":
         """Replace whole keys of `train`."""
-        return self._edited(lambda document: document["train"].update(settings))
+        return self._amended(train=self.settings.changed(settings).given())
+
+    def _amended(self, **about: Any) -> "Network":
+        return Network._of(amended(self.graph, about), self._shorthand) if about else self
+
+    def _reshaped(self, leaves: Mapping[str, Any]) -> "Network":
+        """The network with keys of its layers replaced, each named by a path like `h.units`."""
+        if not leaves:
+            return self
+        if self._shorthand is None:
+            raise SpecError(
+                f"{listed(leaves)} cannot be changed here: this network lists each unit's terms, "
+                'as a trained or edited one does. Start from a spec whose layers give "units".'
+            )
+        network, about = Network(reshaped(self._shorthand, leaves)), self.graph.graph
+        return network._amended(**{key: about[key] for key in ("train", "data") if key in about})
 
     def _edited(self, edit: Callable[..., None], *arguments: Any) -> "Network":
         document = to_document(self.graph)
@@ -177,14 +226,20 @@ class Network:
         return hash((*self.graph.graph["inputs"], *self._counts))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Network, (to_document(self.graph),)
+        return Network, (to_document(self.graph),), {"_shorthand": self._shorthand}
+
+
+def _if_shorthand(spec: Spec) -> Spec | None:
+    units = (layer.units if isinstance(layer.units, list) else [None] for layer in spec.layers)
+    written = all(getattr(unit, "terms", None) is not None for each in units for unit in each)
+    return None if written else spec
 
 
 def load(path: StrPath) -> Network:
     """Read a spec or a saved model."""
     try:
         spec = Spec.parse(parse_json(read_bytes(path, MAX_SPEC_BYTES)))
-        return Network._of(build_graph(spec, str(Path(path).resolve().parent)))
+        return Network._of(build_graph(spec, str(Path(path).resolve().parent)), _if_shorthand(spec))
     except SpecError as error:
         lines = (f"{path}: {line}" for line in str(error).splitlines())
         raise SpecError("\n".join(lines)) from None
@@ -196,3 +251,17 @@ def from_networkx(graph: nx.DiGraph) -> Network:
     In a bare DAG sources are inputs, sinks are outputs and missing attributes get their defaults.
     """
     return Network(foreign_document(graph))
+
+
+def from_sklearn(estimator: Any) -> Network:
+    """Make a network from a fitted `MLPRegressor` or `MLPClassifier`, with its scaler if piped."""
+    from netgraph.exchange.imports import sklearn_document
+
+    return Network(sklearn_document(estimator))
+
+
+def import_network(path: StrPath) -> Network:
+    """Read a FANN `.net` file or a neat-python JSON export."""
+    from netgraph.exchange.imports import read_foreign
+
+    return Network(read_foreign(path))

@@ -1,5 +1,6 @@
 """Graphs that cannot be changed, attributes included, and copies of them that can."""
 
+import copy
 from typing import Any, NoReturn
 
 import networkx as nx
@@ -66,10 +67,17 @@ def lock(graph: nx.DiGraph) -> nx.DiGraph:
     return nx.freeze(graph)
 
 
+def amended(graph: nx.DiGraph, about: dict[str, Any]) -> nx.DiGraph:
+    """A read-only graph with other graph attributes. It shares the nodes and edges."""
+    twin = copy.copy(graph)
+    twin.graph = _rebuilt({**graph.graph, **about}, _LockedDict, _LockedList)
+    return twin
+
+
 def editable(graph: nx.DiGraph) -> nx.DiGraph:
     """A copy that shares nothing with the graph, and keeps the order of each unit's terms."""
-    copy = lockable()
-    copy.graph.update(_rebuilt(graph.graph, dict, list))
-    copy.add_nodes_from(graph.nodes.items())
-    copy.add_edges_from(graph.in_edges(data=True))
-    return copy
+    twin = lockable()
+    twin.graph.update(_rebuilt(graph.graph, dict, list))
+    twin.add_nodes_from(graph.nodes.items())
+    twin.add_edges_from(graph.in_edges(data=True))
+    return twin

@@ -1,0 +1,3 @@
+from netgraph.cli import main
+
+main()

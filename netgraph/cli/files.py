@@ -1,0 +1,104 @@
+"""The commands that read a spec or model and print or write one thing."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from netgraph.cli.options import Force, Json, ModelPath, SpecPath, TablePath
+from netgraph.cli.terminal import counted, progress_shown, say, say_json
+from netgraph.errors import FileError
+from netgraph.graph import queries
+from netgraph.network import import_network, load
+from netgraph.spec.columns import label_text
+from netgraph.spec.models import json_schema
+
+
+def check(spec: SpecPath, as_json: Json = False) -> None:
+    """Validate a spec or model, and print its size."""
+    network = load(spec)
+    sizes = {
+        "n_inputs": len(network.inputs),
+        "n_units": len(queries.units(network.graph)),
+        "n_outputs": len(network.outputs),
+        "n_weights": network.n_weights,
+        "n_parameters": network.n_parameters,
+    }
+    trained = queries.first_unset(network.graph) is None
+    if as_json:
+        say_json(sizes | {"trained": trained})
+    else:
+        counts = ", ".join(counted(count, name[2:-1]) for name, count in sizes.items())
+        say(f"{spec} is valid: {counts}; {'trained' if trained else 'not trained yet'}.")
+
+
+def predict(
+    model: ModelPath,
+    table: TablePath,
+    probabilities: Annotated[
+        bool, Option("--probabilities", help="Add a column for each class.")
+    ] = False,
+) -> None:
+    """Print a model's predictions for a table, as CSV."""
+    from netgraph.prediction import decided
+    from netgraph.tables.writing import csv_text
+
+    prediction, columns = load(model)._prediction, {}
+    with progress_shown():
+        scores = prediction.scores(table)
+    for output, own in prediction.columns(scores):
+        columns[output.name] = decided(output, own)
+        if probabilities and output.classes:
+            names = (f"P({output.name}={label_text(label)})" for label in output.classes)
+            columns |= zip(names, own.T, strict=True)
+    sys.stdout.flush()
+    sys.stdout.buffer.write(csv_text(columns).encode())
+
+
+def _output(formats: str) -> object:
+    return Option("--out", "-o", metavar="FILE", help=f"The file to write: {formats}.")
+
+
+def _verb(path: Path) -> str:
+    return "Replaced" if path.exists() else "Wrote"
+
+
+def draw(
+    spec: SpecPath,
+    out: Annotated[Path, _output(".svg, .png, .pdf or .dot")],
+    removed: Annotated[bool, Option("--removed", help="Show removed edges faintly.")] = False,
+    before: Annotated[
+        Path | None, Option(metavar="SPEC", help="Draw this network beside it, on the left.")
+    ] = None,
+) -> None:
+    """Draw a network."""
+    verb = _verb(out)
+    load(spec).draw(out, removed=removed, before=load(before) if before else None)
+    say(f"{verb} {out}")
+
+
+def export(model: ModelPath, out: Annotated[Path, _output(".c, .py, .onnx, .tex or .txt")]) -> None:
+    """Write a model as C, Python, ONNX or a formula."""
+    verb = _verb(out)
+    load(model).export(out)
+    say(f"{verb} {out}")
+
+
+def import_(
+    file: Annotated[Path, Argument(metavar="FILE", help="A FANN .net or neat-python JSON file.")],
+    out: Annotated[Path, _output("a JSON spec")],
+    force: Force = False,
+) -> None:
+    """Turn a FANN or neat-python network into a spec."""
+    if out.exists() and not force:
+        raise FileError(f"{out} exists. Choose another name, or add --force to replace it.")
+    network = import_network(file)
+    network.save(out)
+    say(f"Wrote {out}, with {counted(network.n_weights, 'weight')}.")
+
+
+def schema() -> None:
+    """Print the JSON Schema of specs, for editors."""
+    print(json.dumps(json_schema(), indent=2))

@@ -1,0 +1,200 @@
+"""The commands that train a spec: `train` and `sweep`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Exit, Option
+
+from netgraph.cli import options
+from netgraph.cli.folders import discard, output_folder
+from netgraph.cli.options import Data, Force, Json, Out, Seed, Set, SpecPath
+from netgraph.cli.terminal import (
+    command_line,
+    counted,
+    progress_shown,
+    say,
+    say_files,
+    say_json,
+    say_table,
+)
+from netgraph.errors import SpecError
+from netgraph.files import write_whole
+
+if TYPE_CHECKING:
+    from netgraph.result import Result
+    from netgraph.study import Study
+
+
+def train(
+    spec: SpecPath,
+    data: Data = None,
+    seed: Seed = None,
+    changes: Set = None,
+    out: Out = None,
+    force: Force = False,
+    as_json: Json = False,
+) -> None:
+    """Train a spec, and write its model, picture and report."""
+    leaves = options.set_leaves(changes, seed)
+    network = options.varied_network(spec, data, leaves)
+    from netgraph.result import train_on, training_data
+    from netgraph.training.monitor import Interrupted, Monitor
+
+    with output_folder(out, spec, force) as folder, progress_shown() as show:
+        x, y = training_data(network, None, None)
+        interrupted = False
+        try:
+            result = train_on(network, network.settings, x, y, Monitor(show))
+        except Interrupted as stop:
+            result, interrupted = stop.result, True
+        names = _write_model(result, folder)
+    if as_json:
+        say_json(_facts(result) | {"out": str(folder)})
+    else:
+        say(_reached(result))
+        say_files(folder, names)
+    finish(interrupted, result.trouble)
+
+
+def sweep(
+    spec: SpecPath,
+    seeds: Annotated[int, Option(metavar="N", help="Runs for each setting.")] = 32,
+    grid: Annotated[
+        list[str] | None,
+        Option(metavar="KEY=A,B", help="An axis, as in optimizer.rate=0.1,0.3 or h.units=3,4."),
+    ] = None,
+    data: Data = None,
+    seed: Annotated[int | None, Option(metavar="N", help="The first seed.")] = None,
+    changes: Set = None,
+    jobs: Annotated[int | None, Option(metavar="N", help="Threads. By default all cores.")] = None,
+    cluster: Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler.")] = None,
+    resume: Annotated[bool, Option("--resume", help="Carry on the sweep in --out.")] = False,
+    out: Out = None,
+    force: Force = False,
+    as_json: Json = False,
+) -> None:
+    """Train many seeds for each setting of a grid, and compare them."""
+    leaves, axes = options.set_leaves(changes, seed), options.grid_axes(grid)
+    network = options.varied_network(spec, data, leaves)
+    if resume and out is None:
+        raise SpecError("--resume needs --out, the folder of the sweep to carry on.")
+    from netgraph import sweeping
+    from netgraph.tables.writing import csv_text
+    from netgraph.training.monitor import Interrupted
+
+    resumable = resume and out is not None and (out / "blocks").is_dir()
+    with output_folder(out, spec, force or resumable) as folder, progress_shown() as show:
+        planned, interrupted = sweeping.plan(network, None, None, seeds, axes, {}), False
+        if force and not resume:
+            discard(folder, "blocks")
+        try:
+            study = sweeping.run(planned, jobs, cluster, folder, resume, show)
+        except Interrupted as stop:
+            if stop.result is None:
+                raise
+            study, interrupted = stop.result, True
+        best = study.result(study.best_row)
+        write_whole(folder / "runs.csv", csv_text(study.table.to_dict(as_series=False)))
+        repeat = _repeat("sweep", spec, data, leaves, study.leaves(study.best_row), "--seeds", 1)
+        names = ["runs.csv", *_write_model(best, folder)]
+    if as_json:
+        counts = {"runs": len(study), "best": study.leaves(study.best_row), "repeat": repeat}
+        say_json(_facts(best) | counts | {"summary": study.summary.to_dicts(), "out": str(folder)})
+    else:
+        _say_summary(study, list(axes))
+        say(f"\nBest run: {_reached(best)}\nRepeat it: {repeat}")
+        say_files(folder, names)
+    finish(
+        interrupted,
+        best.trouble and f"The best run failed. {best.trouble}",
+        " Add --resume to go on.",
+    )
+
+
+def finish(interrupted: bool, trouble: str | None, advice: str = "") -> None:
+    if interrupted:
+        say(f"Interrupted. The model is the best so far.{advice}", error=True)
+        raise Exit(130)
+    if trouble:
+        say(trouble, error=True)
+        raise Exit(1)
+
+
+def _write_model(result: "Result", folder: Path) -> list[str]:
+    result.network.save(folder / "model.json")
+    result.network.draw(folder / "graph.svg")
+    return ["model.json", "graph.svg"]
+
+
+def _repeat(
+    command: str,
+    spec: Path,
+    data: Path | None,
+    leaves: dict[str, Any],
+    run: dict[str, Any],
+    *more: object,
+) -> str:
+    from netgraph.study import leaf_text
+
+    leaves = leaves | run
+    words = [
+        command,
+        spec,
+        *(["--data", data] if data else []),
+        *more,
+        "--seed",
+        leaves.pop("seed"),
+    ]
+    for key, value in leaves.items():
+        words += ["--set", f"{key}={leaf_text(value)}"]
+    return command_line(*words)
+
+
+def _facts(result: "Result") -> dict[str, Any]:
+    keys = ("converged", "diverged", "epochs", "loss", "mse", "max_error", "validation_loss")
+    return {key: getattr(result, key) for key in keys} | {
+        "n_weights": result.network.n_weights,
+        "n_parameters": result.network.n_parameters,
+        "n_weights_before": result.start.n_weights,
+    }
+
+
+def _reached(result: "Result") -> str:
+    verdict = {True: "Met the error target in", False: "Stopped after", None: "Trained for"}
+    held = (
+        "" if result.validation_loss is None else f", validation loss {result.validation_loss:.4g}"
+    )
+    return (
+        f"{verdict[result.converged]} {counted(result.epochs, 'epoch')}: loss {result.loss:.4g}, "
+        f"mse {result.mse:.4g}, max error {result.max_error:.4g}{held}.\n"
+        f"Weights: {result.start.n_weights:,} before, {result.network.n_weights:,} after "
+        f"({counted(result.network.n_parameters, 'parameter')} with biases)."
+    )
+
+
+def _say_summary(study: "Study", keys: list[str]) -> None:
+    def spread(row: dict[str, Any], name: str, form: str) -> str:
+        if row[name] is None:
+            return "-"
+        return f"{row[name]:{form}} ({row[name + '_q1']:{form}}-{row[name + '_q3']:{form}})"
+
+    lines = [[*keys, "runs", "converged", "epochs", "weights", "loss", "factor"]]
+    for row in study.summary.to_dicts():
+        share, factor = row["converged"], row["performance_factor"]
+        lines.append(
+            [
+                *(str(row[key]) for key in keys),
+                f"{row['runs']:,}",
+                "no target" if share is None else f"{share:.0%}",
+                *(spread(row, name, ".0f") for name in ("epochs", "weights")),
+                spread(row, "loss", ".3g"),
+                "-" if factor is None else f"{factor:.2f}",
+            ]
+        )
+    say_table(lines, left=len(keys))
+    say("\nMedians and quartiles. Factor: the first setting's epochs x weights over this one's.")
+    if missed := len(study) - study.summary["counted"].sum():
+        say(
+            f"These figures leave out {counted(int(missed), 'run')} that did not converge "
+            f"({study.summary['diverged'].sum()} diverged). runs.csv has them all."
+        )

@@ -1,0 +1,183 @@
+"""The training loop. All lanes go through an epoch in step; between epochs each is on its own."""
+
+from typing import Any
+
+from netgraph.engine.batches import evaluate, gather_directions
+from netgraph.engine.lanes import hand_back, judge, note, set_limits, shuffle, take_job
+from netgraph.engine.primitives import (
+    View,
+    flat,
+    kernel,
+    n_runs,
+    n_units,
+    poke,
+    sum_units,
+    where,
+)
+from netgraph.engine.program import Program
+from netgraph.engine.rules import descend, zero_small
+from netgraph.engine.state import (
+    DIVERGED,
+    EPOCH_LOSS,
+    HELD_LOSS,
+    LOSS,
+    MET,
+    STABILITY,
+    WAITING,
+    Diary,
+    Jobs,
+    Mode,
+    Nodes,
+    Slots,
+)
+
+
+@kernel
+def advance(
+    program: Program,
+    mode: Mode,
+    table: Any,
+    jobs: Jobs,
+    diary: Diary,
+    nodes: Nodes,
+    slots: Slots,
+    scores: View,
+    order: Any,
+    lanes: Any,
+    clock: Any,
+    budget: int,
+) -> int:
+    """Train on about `budget` rows, or until the jobs are done or the diary is full.
+
+    All state is in the arguments, so the next call carries on where this one stopped. Returns
+    what is left of the budget.
+    """
+    nodes.value[program.one] = 1
+    while budget > 0:
+        if clock["cursor"] == 0:
+            if len(diary.log) and clock["logged"] + n_runs(scores) > len(diary.log):
+                break
+            _settle(program, mode, table, jobs, diary, nodes, slots, scores, order, lanes, clock)
+            if clock["busy"] == 0:
+                break
+            _begin_epoch(mode, jobs.records, slots.knobs, scores, order, lanes)
+        begin = clock["cursor"]
+        while begin < mode.n_train and budget > 0:
+            end = min(begin + mode.batch, mode.n_train)
+            # Part 0 moves the weights and part 1 the gains, after a pass of its own if two-step.
+            for part in range(2 if mode.gain else 1):
+                if part == 0 or mode.two_step:
+                    watch = mode.zeroing and part == 0
+                    gather_directions(
+                        program, nodes, slots, scores, table, order, begin, end, mode.gain, watch
+                    )
+                if part == 0:
+                    scores[EPOCH_LOSS] += scores[LOSS]
+                    descend(mode, slots, 0, program.first_gain, end - begin, False)
+                else:
+                    descend(mode, slots, program.first_gain, program.n_slots, end - begin, True)
+            if mode.zeroing:
+                zero_small(program.steps, slots, slots.weights, end - begin)
+            budget -= end - begin
+            begin = end
+        clock["cursor"] = begin
+        if begin == mode.n_train:
+            clock["cursor"] = 0
+            _end_epoch(program.n_slots, slots, scores)
+    return budget
+
+
+@kernel
+def _begin_epoch(
+    mode: Mode, records: Any, knobs: View, scores: View, order: Any, lanes: Any
+) -> None:
+    scores[EPOCH_LOSS] = 0
+    for lane in range(n_runs(scores)):
+        own = lanes[lane]
+        if own["job"] >= 0:
+            job = records[own["job"]]
+            job["epochs"] += 1
+            own["judged"] = False
+            if job["epochs"] > job["zero_after"]:
+                poke(knobs, STABILITY, lane, job["stability"])
+            if mode.shuffle:
+                own["random"] = shuffle(order, mode.n_train, n_runs(scores), lane, own["random"])
+
+
+@kernel
+def _end_epoch(n_slots: int, slots: Slots, scores: View) -> None:
+    """Keep a finite model to fall back on. A weight that is not finite makes the loss NaN."""
+    weights, begun, safe = flat(slots.weights), flat(slots.begun), flat(slots.safe)
+    finite = scores[EPOCH_LOSS] * 0 == 0
+    poison = weights[0] * 0
+    p = 0
+    while p < n_slots:
+        safe[p] = where(finite, begun[p], safe[p])
+        begun[p] = weights[p]
+        poison += weights[p] * 0
+        p += n_units(weights)
+    scores[EPOCH_LOSS] += sum_units(poison)
+
+
+@kernel
+def _settle(
+    program: Program,
+    mode: Mode,
+    table: Any,
+    jobs: Jobs,
+    diary: Diary,
+    nodes: Nodes,
+    slots: Slots,
+    scores: View,
+    order: Any,
+    lanes: Any,
+    clock: Any,
+) -> None:
+    """Test the lanes, hand back the jobs that are done, and fill their lanes with new ones."""
+    validating = mode.n_train < mode.n_rows
+    tested = slots.tested if mode.zeroing else slots.weights
+    while True:
+        testing = False
+        for lane in range(n_runs(scores)):
+            own = lanes[lane]
+            if own["job"] < 0 and clock["next_job"] < len(jobs.records):
+                j = clock["next_job"]
+                clock["next_job"] += 1
+                clock["busy"] += 1
+                take_job(jobs, j, program.slots, slots, scores, order, mode.n_rows, lane)
+                own["job"], own["random"] = j, jobs.records[j]["key"]
+                own["judged"], own["mark"] = False, 0
+            due = own["job"] >= 0 and not own["judged"]
+            testing |= set_limits(jobs.records[max(own["job"], 0)], due, scores, lane)
+        if mode.zeroing and (testing or validating):
+            p = 0
+            while p < program.n_slots:
+                flat(tested)[p] = flat(slots.weights)[p]
+                p += n_units(flat(tested))
+            zero_small(program.steps, slots, tested, 0)
+        for part in range(0 if validating else 1, 2 if testing else 1):
+            begin, end = (0, mode.n_train) if part else (mode.n_train, mode.n_rows)
+            evaluate(program, nodes, tested, scores, table, order, begin, end, part == 1)
+            if part == 0:
+                scores[HELD_LOSS] = scores[LOSS]
+        for lane in range(n_runs(scores)):
+            own = lanes[lane]
+            if own["job"] < 0 or own["judged"]:
+                continue
+            own["judged"] = True
+            job = jobs.records[own["job"]]
+            if len(diary.log):
+                note(diary, clock, own, job["epochs"], program.slots, slots.weights, scores, lane)
+            status = judge(job, mode, scores, lane)
+            if validating:
+                keep = status == MET or job["best_epoch"] == job["epochs"]
+            else:
+                keep = status != WAITING
+            if keep:
+                source = slots.safe if status == DIVERGED else tested
+                hand_back(source, program.slots, lane, jobs.numbers, own["job"])
+            if status != WAITING:
+                job["status"], own["job"] = status, -1
+                clock["busy"] -= 1
+        if clock["busy"] == n_runs(scores) or clock["next_job"] == len(jobs.records):
+            return

@@ -1,0 +1,114 @@
+"""Elementary functions on vectors, as range reduction and a Taylor series.
+
+The C library's versions take one number at a time. These are good to a few units in the last
+place, and pass NaN through.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple, cast
+
+from llvmlite import ir
+
+from netgraph.engine.simd.vector import Vector, at_least, at_most, where
+
+
+class _Precision(NamedTuple):
+    mantissa: int
+    offset: int
+    """What the exponent field holds for 2^0."""
+    exp_limit: float
+    exp_terms: int
+    log_terms: int
+    sin_terms: int
+
+
+_PRECISIONS = {32: _Precision(23, 127, 80.0, 6, 5, 7), 64: _Precision(52, 1023, 700.0, 12, 10, 11)}
+
+# Each constant in pieces so short that a whole multiple of the first ones is exact.
+_LN2 = (0.693145751953125, 1.4286068203094173e-06)
+_PI = (3.140625, 0.0009675025939941406, 1.509957990978376e-07)
+
+
+def _series(x: Vector, coefficients: Sequence[float]) -> Vector:
+    """A polynomial by Estrin's scheme, whose chain of dependent steps is shorter than Horner's."""
+    terms: list[Any] = list(coefficients)
+    while len(terms) > 1:
+        pairs = [terms[i] + x * terms[i + 1] for i in range(0, len(terms) - 1, 2)]
+        terms, x = pairs + terms[2 * len(pairs) :], x * x
+    return cast(Vector, terms[0])
+
+
+def _integers(x: Vector) -> Any:
+    return x.builder.bitcast(x.value, ir.VectorType(ir.IntType(x.bits), x.value.type.count))
+
+
+def _constant(integers: Any, number: int) -> Any:
+    return ir.Constant(integers.type, [number] * integers.type.count)
+
+
+def _exp_parts(x: Vector) -> tuple[Vector, Vector]:
+    """2^n and e^r - 1, where x = n ln 2 + r."""
+    precision, builder = _PRECISIONS[x.bits], x.builder
+    x = at_most(at_least(x, -precision.exp_limit), precision.exp_limit)
+    # Adding a large number rounds to a whole one, and leaves 2^n's exponent field in the low bits.
+    shift = 1.5 * 2**precision.mantissa + precision.offset
+    shifted = x * (1 / math.log(2)) + shift
+    n, field = shifted - shift, _integers(shifted)
+    power = builder.bitcast(builder.shl(field, _constant(field, precision.mantissa)), x.value.type)
+    r = x - n * _LN2[0] - n * _LN2[1]
+    tail = _series(r, [1 / math.factorial(k) for k in range(2, precision.exp_terms + 1)])
+    return x.like(power), r + r * r * tail
+
+
+def exp(x: Vector) -> Vector:
+    """Saturates near the ends of the range, where infinities and denormals would begin."""
+    power, rest = _exp_parts(x)
+    return power * rest + power
+
+
+def tanh(x: Vector) -> Vector:
+    power, rest = _exp_parts(x + x)
+    less_one = power * rest + (power - 1)
+    return less_one / (less_one + 2)
+
+
+def log(x: Vector) -> Vector:
+    """n ln 2 + 2 artanh((m - 1) / (m + 1)), where x = 2^n m and m is near 1."""
+    precision, builder = _PRECISIONS[x.bits], x.builder
+    bits = _integers(x)
+    mantissa = _constant(bits, precision.mantissa)
+    field = builder.lshr(_integers(x * math.sqrt(2)), mantissa)
+    n = builder.sub(field, _constant(bits, precision.offset))
+    m = x.like(builder.bitcast(builder.sub(bits, builder.shl(n, mantissa)), x.value.type))
+    s = (m - 1) / (m + 1)
+    artanh = s * _series(s * s, [1 / (2 * k + 1) for k in range(precision.log_terms)])
+    return x.like(builder.sitofp(n, x.value.type)) * math.log(2) + 2 * artanh + (x - x)
+
+
+def _wave(x: Vector, phase: float) -> Vector:
+    """sin(x + phase * pi)."""
+    n = (x * (1 / math.pi) + phase).call("rint")
+    r = x
+    for piece in _PI:
+        r = r - (n - phase) * piece
+    r = at_most(at_least(r, -2), 2)  # For a huge x no digit of r is right, but the wave is bounded.
+    terms = range(_PRECISIONS[x.bits].sin_terms)
+    wave = r * _series(r * r, [(-1) ** k / math.factorial(2 * k + 1) for k in terms])
+    return where((n * 0.5).call("rint") * 2 == n, wave, -wave)
+
+
+def sin(x: Vector) -> Vector:
+    return _wave(x, 0.0)
+
+
+def cos(x: Vector) -> Vector:
+    return _wave(x, 0.5)
+
+
+def relu(x: Vector) -> Vector:
+    return at_least(x, 0)
+
+
+def step(x: Vector) -> Vector:
+    return where(x > 0, x * 0 + 1, 0)

@@ -1,0 +1,131 @@
+"""Running jobs through the compiled training loop on this processor."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from netgraph.engine.compiler import compiled
+from netgraph.engine.epochs import advance
+from netgraph.engine.layout import Layout
+from netgraph.engine.program import Program
+from netgraph.engine.simd.types import name_of, view_of
+from netgraph.engine.state import (
+    CLOCK,
+    CUT,
+    JOB,
+    LANE,
+    N_KNOBS,
+    N_NODE_VIEWS,
+    N_SCORES,
+    N_SLOT_VIEWS,
+    WAITING,
+    Diary,
+    Jobs,
+    Mode,
+    nodes_in,
+    slots_in,
+)
+
+SLICE = 0.05
+"""Seconds between returns to Python, where Ctrl-C and progress are seen to."""
+NO_DIARY = Diary(
+    np.zeros((0, 3)), np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros((0, 0, 0))
+)
+
+Tick = Callable[[NDArray[np.float64]], bool]
+"""Gets the new rows of the diary's log, and answers whether to stop."""
+
+
+def aligned_zeros(count: int, dtype: Any) -> NDArray[Any]:
+    """Zeros that start on a cache line, so that no tile straddles two."""
+    spare = np.zeros(count + 16, dtype)
+    skip = -spare.ctypes.data % 64 // spare.itemsize
+    return spare[skip : skip + count]
+
+
+def workspace(program: Program, layout: Layout, dtype: Any) -> tuple[NDArray[Any], ...]:
+    """The memory behind a kernel's nodes, slots and scores."""
+    return (
+        aligned_zeros(N_NODE_VIEWS * program.n_nodes * layout.rows * layout.runs, dtype),
+        aligned_zeros((N_SLOT_VIEWS * program.n_slots + N_KNOBS) * layout.runs, dtype),
+        aligned_zeros(N_SCORES * layout.runs, np.float64),
+    )
+
+
+def _entry(layout: str) -> Callable[..., int]:
+    def train(
+        program: Program,
+        mode: Mode,
+        table: Any,
+        jobs: Jobs,
+        diary: Diary,
+        nodes: Any,
+        slots: Any,
+        scores: Any,
+        order: Any,
+        lanes: Any,
+        clock: Any,
+        budget: int,
+    ) -> int:
+        return advance(
+            program,
+            mode,
+            table,
+            jobs,
+            diary,
+            nodes_in(view_of(nodes, layout, True), program),
+            slots_in(view_of(slots, layout, False), program),
+            view_of(scores, layout, False),
+            order,
+            lanes,
+            clock[0],
+            budget,
+        )
+
+    return train
+
+
+class Trainer:
+    """One thread's lanes, for one program and table."""
+
+    def __init__(self, program: Program, layout: Layout, mode: Mode, table: NDArray[Any]) -> None:
+        self.program, self.layout, self.mode, self.table = program, layout, mode, table
+        self.n_lanes = layout.runs
+        self._memory = workspace(program, layout, table.dtype)
+        self._order = np.zeros((mode.n_rows + layout.rows) * layout.runs, np.uint32)
+        self._lanes, self._clock = np.zeros(layout.runs, LANE), np.zeros(1, CLOCK)
+        # A cautious first guess at the rows that fit in a slice. `run` then measures it.
+        self._budget = max(2 * 10**8 // ((program.n_slots + program.n_nodes) * layout.runs * 4), 1)
+        none = Jobs(np.zeros(0, JOB), np.zeros((0, 0), table.dtype), np.zeros((0, 0), np.uint8))
+        self._kernel = compiled(_entry, name_of(layout), *self._arguments(none, NO_DIARY))
+
+    def _arguments(self, jobs: Jobs, diary: Diary) -> tuple[Any, ...]:
+        state = (*self._memory, self._order, self._lanes, self._clock, self._budget)
+        return (self.program, self.mode, self.table, jobs, diary, *state)
+
+    def run(self, jobs: Jobs, diary: Diary, tick: Tick) -> None:
+        """Train the jobs in place, calling `tick` after each slice of time."""
+        self._lanes["job"] = -1
+        self._clock[:] = 0
+        busy = len(jobs.records)
+        while busy:
+            started = time.perf_counter()
+            unused = self._kernel(*self._arguments(jobs, diary))
+            elapsed = time.perf_counter() - started
+            (_, _, busy, logged), self._clock["logged"] = self._clock.item(), 0
+            if unused <= 0:
+                self._budget = int(self._budget * min(SLICE / (elapsed + 1e-9), 4)) + 1
+            if tick(diary.log[:logged]):
+                self._cut_short(jobs)
+
+    def _cut_short(self, jobs: Jobs) -> None:
+        """Make the next slice hand every job back as it stands, with nothing cut."""
+        unfinished = jobs.records["status"] == WAITING
+        jobs.records["max_epochs"][unfinished] = jobs.records["knobs"][unfinished, CUT] = 0
+        self._memory[1].reshape(-1, self.layout.runs)[CUT - N_KNOBS] = 0
+        if self._clock["cursor"]:
+            self._clock["cursor"] = 0
+            self._lanes["judged"] = False

@@ -1,0 +1,185 @@
+"""`sweep`: from seeds and a grid to a `Study`, with everything checked before any run starts."""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterable, Mapping
+from itertools import islice, product
+from math import prod
+from numbers import Integral
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from netgraph.errors import SpecError, shown
+from netgraph.files import StrPath
+from netgraph.network import Network
+from netgraph.result import training_data
+from netgraph.spec.base import Model
+from netgraph.spec.grid import split_leaves
+from netgraph.study import Point, Study
+from netgraph.training import pools
+from netgraph.training.blocks import Setting
+from netgraph.training.monitor import Interrupted, Monitor, Progress
+from netgraph.training.problem import Problem, prepare, problem_key
+from netgraph.training.store import Store
+from netgraph.training.sweep import run_sweep
+
+MAX_RUNS = 10_000_000
+MAX_SETTINGS = 100_000
+MAX_NUMBERS = 1_000_000_000
+"""Runs times parameters: every run's network is kept."""
+
+
+def sweep(
+    network: Network,
+    X: Any = None,
+    Y: Any = None,
+    *,
+    seeds: int | Iterable[int] = 32,
+    grid: Mapping[str, Iterable[Any]] | None = None,
+    jobs: int | None = None,
+    cluster: Any = None,
+    out: StrPath | None = None,
+    resume: bool = False,
+    progress: Callable[[Progress], None] | None = None,
+    **settings: Any,
+) -> Study:
+    """Train every combination of the grid's values with every seed.
+
+    `seeds` is a list, or a count that starts at the spec's seed. `grid` maps a path such as
+    `"optimizer.rate"` or `"h.units"` to its values. `jobs` threads do the work (all cores by
+    default), or `cluster` does: a Dask client or a scheduler's address. With `out`, blocks are
+    saved there as they finish, and `resume` carries on from them. The rest is as for `train`.
+    Ctrl-C raises `Interrupted`, with a study of the runs so far.
+    """
+    return run(
+        plan(network, X, Y, seeds, grid or {}, settings), jobs, cluster, out, resume, progress
+    )
+
+
+class Plan(NamedTuple):
+    points: list[Point]
+    seeds: NDArray[np.int64]
+
+
+def plan(
+    network: Network, X: Any, Y: Any, seeds: Any, grid: Mapping[str, Any], settings: dict[str, Any]
+) -> Plan:
+    """Check every setting, and prepare the data for each."""
+    x, y = training_data(network, X, Y)
+    base = network.settings.changed(settings)
+    seed_list = _seeds(seeds, base.seed)
+    networks = {"{}": network}
+    problems: dict[object, Problem] = {}
+    points, numbers = [], 0
+    for leaves in _combinations(grid, len(seed_list)):
+        train_leaves, topology = split_leaves(leaves)
+        train, shape = base.changed(train_leaves), json.dumps(topology)
+        if shape not in networks:
+            networks[shape] = network._reshaped(topology)
+            _require_same_columns(network, networks[shape], topology)
+        if (key := (shape, problem_key(train))) not in problems:
+            problems[key] = prepare(networks[shape]._wiring, train, x, y)
+        points.append(Point(leaves, networks[shape], Setting(train, problems[key])))
+        numbers += problems[key].circuit.n_numbers * len(seed_list)
+        _require_within(numbers, MAX_NUMBERS, "parameters in all runs together")
+    return Plan(points, seed_list)
+
+
+def run(
+    planned: Plan,
+    jobs: int | None,
+    cluster: Any,
+    out: StrPath | None,
+    resume: bool,
+    progress: Callable[[Progress], None] | None,
+) -> Study:
+    if jobs is not None and (not isinstance(jobs, Integral) or not 0 < jobs <= 1024):
+        raise SpecError(f"jobs: found {shown(jobs)}, expected a whole number from 1 to 1,024.")
+    if resume and out is None:
+        raise SpecError("resume needs out, the folder of the sweep to carry on.")
+    (points, seed_list), monitor = planned, Monitor(progress)
+    place = (
+        pools.threads(jobs or pools.cores(), monitor) if cluster is None else pools.cluster(cluster)
+    )
+    with place as pool:
+        store = None if out is None else Store(out, _identity(points, seed_list), resume)
+        harvest = run_sweep([point.setting for point in points], seed_list, pool, store, monitor)
+    study = Study(points, seed_list, harvest)
+    if monitor.stopping:
+        raise Interrupted(study if len(study) else None)
+    return study
+
+
+def _require_within(count: int, limit: int, what: str) -> None:
+    if count > limit:
+        raise SpecError(
+            f"The sweep has {count:,} {what}; the limit is {limit:,}. Split it into smaller sweeps."
+        )
+
+
+def _require_same_columns(network: Network, other: Network, topology: dict[str, Any]) -> None:
+    same = [c.name for c in other.outputs] == [c.name for c in network.outputs]
+    if not same or other._wiring.used_columns - network._wiring.used_columns:
+        raise SpecError(
+            f"grid: {shown(topology)} changes which columns the network uses. "
+            "Vary the units of hidden layers only."
+        )
+
+
+def _seeds(seeds: Any, first: int) -> NDArray[np.int64]:
+    if isinstance(seeds, int | np.integer) and not isinstance(seeds, bool) and seeds > 0:
+        _require_within(int(seeds), MAX_RUNS, "runs")
+        return np.arange(first, first + seeds)
+    listed = list(islice(seeds, MAX_RUNS + 1)) if isinstance(seeds, Iterable) else []
+    if not listed or not all(isinstance(s, int | np.integer) and 0 <= s <= 2**62 for s in listed):
+        raise SpecError(
+            f"seeds: found {shown(seeds)}, expected a count of 1 or more, or a list of seeds."
+        )
+    return np.array(listed, np.int64)
+
+
+def _combinations(grid: Mapping[str, Any], n_seeds: int) -> list[dict[str, Any]]:
+    if not isinstance(grid, Mapping):
+        raise SpecError(f'grid: found {shown(grid)}, expected e.g. {{"batch": [1, 32]}}.')
+    axes = {}
+    for key, values in grid.items():
+        if key in ("seed", "train.seed"):
+            raise SpecError("grid: seeds are an axis of their own. Give them as seeds.")
+        if isinstance(values, Iterable) and not isinstance(values, str | Mapping | Model):
+            axes[key] = [_as_json(value, key) for value in islice(values, MAX_SETTINGS + 1)]
+        if not axes.get(key):
+            raise SpecError(
+                f"grid[{shown(key)}]: found {shown(values)}, expected a list of values."
+            )
+    count = prod(map(len, axes.values()))
+    _require_within(count, MAX_SETTINGS, "settings")
+    _require_within(count * n_seeds, MAX_RUNS, "runs")
+    return [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
+
+
+def _as_json(value: Any, key: str) -> Any:
+    def plain(part: Any) -> Any:
+        if isinstance(part, Model):
+            return part.model_dump()
+        if isinstance(part, np.generic | np.ndarray):
+            return part.tolist()
+        raise SpecError(f"grid[{shown(key)}]: {shown(part)} is not a value that a spec can hold.")
+
+    return json.loads(json.dumps(value, default=plain))
+
+
+def _identity(points: list[Point], seeds: NDArray[np.int64]) -> str:
+    digest = hashlib.sha256(seeds.tobytes())
+    order = {p: i for i, p in enumerate(dict.fromkeys(each.setting.problem for each in points))}
+    for problem in order:
+        circuit = problem.circuit
+        digest.update(
+            repr((circuit.cells, circuit.heads, problem.inputs, problem.outputs)).encode()
+        )
+        for array in (problem.numbers, problem.roles, problem.table):
+            digest.update(array.data)
+    for _, _, (train, problem) in points:
+        digest.update(f"{order[problem]}{train.model_dump_json(exclude={'seed'})}".encode())
+    return digest.hexdigest()
