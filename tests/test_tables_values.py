@@ -179,6 +179,11 @@ def test_a_frequent_word_among_few_numbers_is_a_level_and_said_to_be():
     assert found.inputs[0].levels == ["2", "4", "more"]
 
 
+def test_labels_that_look_alike_are_kept_apart_and_pointed_out():
+    with pytest.warns(NetgraphWarning, match='"AA" and "Aa" are kept apart'):
+        assert describe({"gene": cycled("AA", "Aa")}, Y).inputs[0].levels == ["AA", "Aa"]
+
+
 def test_only_the_commonest_levels_get_nodes():
     cells = [f"c{i}" for i in range(70) for _ in range(9 if i < 50 else 2)]
     with pytest.warns(NetgraphWarning, match="50 commonest of 70 levels.* 40 rows"):

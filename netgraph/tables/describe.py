@@ -9,7 +9,14 @@ from netgraph.errors import DataError, listed, shown
 from netgraph.spec.columns import Input, Label
 from netgraph.tables.cells import plain_label
 from netgraph.tables.frames import library
-from netgraph.tables.kinds import FEW, counted_labels, holds_numbers, in_order, input_for
+from netgraph.tables.kinds import (
+    FEW,
+    counted_labels,
+    holds_numbers,
+    in_order,
+    input_for,
+    report_lookalikes,
+)
 from netgraph.tables.sources import as_table, load
 from netgraph.tables.table import Array, Column, Table, counted, warn
 from netgraph.tables.values import check_rows, float_array, gaps_as_nan, is_numeric, label_indices
@@ -137,6 +144,7 @@ def _targets(
             f"({listed(counts, 3)}). Choose a column of numbers or classes."
         )
     classes = in_order(list(counts))
+    report_lookalikes(table, name, classes)
     return classes, _raw(column, classes)
 
 
@@ -145,9 +153,11 @@ def _spelling(table: Table, column: Column, row: int) -> Label:
     cell = column.cell(row)
     if table.typed:
         return cell
-    if isinstance(cell, str) and ("." in cell or "," in cell):
-        return float(column.numbers[row])
-    return plain_label(cell if isinstance(cell, str) else f"{cell:.17g}")
+    value = float(column.numbers[row])
+    if isinstance(cell, str) and cell.isascii() and cell.isalnum():
+        return plain_label(cell)  # Also 01 and true, which stay as they are written.
+    marked = isinstance(cell, str) and ("." in cell or "," in cell)
+    return int(value) if value.is_integer() and not marked else value
 
 
 def _check_class_count(table: Table, name: str, count: int) -> None:

@@ -1,6 +1,7 @@
 """What kind of thing a column holds: numbers, a category, or nothing to learn from."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from itertools import islice
 
@@ -9,7 +10,7 @@ import numpy as np
 from netgraph.errors import listed, shown
 from netgraph.spec.columns import Input, Label, label_text
 from netgraph.tables.cells import is_ambiguous, is_gap, tidy
-from netgraph.tables.table import Array, Column, Table, counted, warn
+from netgraph.tables.table import Array, Column, Table, counted, name_key, warn
 
 MAX_LEVELS = 50
 FEW = 10
@@ -88,6 +89,19 @@ def in_order(labels: Sequence[Label]) -> list[Label]:
     return sorted(labels, key=lambda label: (isinstance(label, str), label))
 
 
+def report_lookalikes(table: Table, name: str, labels: Sequence[Label]) -> None:
+    """Point out labels such as male and MALE. They are not merged: Aa and AA are two genotypes."""
+    first: dict[str, Label] = {}
+    for label in labels:
+        key = name_key(unicodedata.normalize("NFKC", label_text(label))).rstrip(".")
+        if (other := first.setdefault(key, label)) != label:
+            warn(
+                f"{table.source}, column {shown(name)}: {shown(other)} and {shown(label)} are "
+                "kept apart. If they mean the same, spell them the same."
+            )
+            return
+
+
 def input_for(table: Table, column: Column, name: str) -> tuple[Input, str | None]:
     """Choose how to encode a column, and say why it is of no use if it is not."""
     if not holds_numbers(table, column, name):
@@ -122,6 +136,7 @@ def _category(table: Table, column: Column, name: str) -> tuple[Input, str | Non
     if reason := _why_useless(counts, n_rows):
         return Input(name=name, fill=0.0), reason
     levels = _common(counts)
+    report_lookalikes(table, name, levels)
     if lost := sum(counts.values()) - sum(counts[level] for level in levels):
         warn(
             f"{table.source}, column {shown(name)}: kept the {len(levels)} commonest of "
