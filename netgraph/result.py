@@ -3,12 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from netgraph.errors import DataError, SpecError, listed, shown
+from netgraph.files import StrPath
 from netgraph.graph.queries import cut_off_outputs
 from netgraph.network import Network
 from netgraph.spec.settings import Train
@@ -21,6 +23,9 @@ from netgraph.training.runs import Outcomes, train_all
 
 if TYPE_CHECKING:
     import polars as pl
+
+Data = tuple[NDArray[Any], NDArray[Any]]
+"""Raw inputs and targets."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +49,7 @@ class Result:
     _problem: Problem = field(repr=False)
     _outcome: Outcomes = field(repr=False)
     _stretches: list[Stretch] = field(repr=False)
+    _data: Data = field(repr=False)
 
     @classmethod
     def _of(
@@ -53,11 +59,12 @@ class Result:
         problem: Problem,
         outcome: Outcomes,
         stretches: list[Stretch],
+        data: Data,
     ) -> "Result":
         met, diverged, epochs, loss, mse, max_error, held, *_ = outcome.summary.item()
         converged = met if settings.stop.targets else None
         scores = (epochs, loss, mse, max_error, held if settings.validation else None)
-        return cls(converged, diverged, *scores, settings, start, problem, outcome, stretches)
+        return cls(converged, diverged, *scores, settings, start, problem, outcome, stretches, data)
 
     @cached_property
     def network(self) -> Network:
@@ -113,8 +120,14 @@ class Result:
             return f"Missed the error target: {missed}. Try more stop.epochs, {retry}."
         return None
 
+    def report(self, path: StrPath) -> Path:
+        """Write one `.html` file with the network, its formula, its predictions and its history."""
+        from netgraph.reports import result_report
 
-def training_data(network: Network, X: Any, Y: Any) -> tuple[NDArray[Any], NDArray[Any]]:
+        return result_report(self, path)
+
+
+def training_data(network: Network, X: Any, Y: Any) -> Data:
     """The raw inputs and targets, from the arguments or else from the spec's `data`."""
     if not isinstance(network, Network):
         raise SpecError(f"Expected a Network, found {shown(network)}. Use load() or Network().")
@@ -150,7 +163,7 @@ def train_on(
     with monitor.catching_ctrl_c():
         share = Recipe(settings, problem), np.array([settings.seed])
         outcome, stretches = train_all(Runner(problem, trainer, monitor, history=True), [share])
-    result = Result._of(network, settings, problem, outcome, stretches)
+    result = Result._of(network, settings, problem, outcome, stretches, (x, y))
     if monitor.stopping:
         raise Interrupted(result)
     return result

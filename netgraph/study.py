@@ -4,14 +4,16 @@ import json
 from collections.abc import Sequence
 from functools import cached_property
 from numbers import Integral, Real
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from netgraph.errors import NetgraphError, shown
+from netgraph.files import StrPath
 from netgraph.network import Network
-from netgraph.result import Result
+from netgraph.result import Data, Result
 from netgraph.training.blocks import Setting
 from netgraph.training.sweep import Harvest
 
@@ -30,8 +32,10 @@ class Point(NamedTuple):
 class Study:
     """Every run of a sweep, ordered by setting and then by seed."""
 
-    def __init__(self, points: Sequence[Point], seeds: NDArray[np.int64], harvest: Harvest) -> None:
-        self._points, self._seeds, self._harvest = points, seeds, harvest
+    def __init__(
+        self, points: Sequence[Point], seeds: NDArray[np.int64], harvest: Harvest, data: Data
+    ) -> None:
+        self._points, self._seeds, self._harvest, self._data = points, seeds, harvest, data
         self._runs = np.flatnonzero(harvest.done)
         self._summary = harvest.summary[self._runs]
 
@@ -56,7 +60,7 @@ class Study:
         """The run in this row of the table. A sweep keeps no history."""
         (_, network, (train, problem)), seed = self._place(row)
         outcome = self._harvest.outcome(self._runs[row])
-        return Result._of(network, train.changed({"seed": seed}), problem, outcome, [])
+        return Result._of(network, train.changed({"seed": seed}), problem, outcome, [], self._data)
 
     def network(self, row: int) -> Network:
         """The trained network of the run in this row of the table."""
@@ -130,6 +134,18 @@ class Study:
             pl.exclude("setting"),
             performance_factor=pl.when(cost > 0).then(cost.first() / cost),
         )
+
+    def report(self, path: StrPath) -> Path:
+        """Write one `.html` file with the settings compared, and the best run."""
+        from netgraph.reports import study_report
+
+        return study_report(self, path)
+
+    def plot(self, path: StrPath) -> Path:
+        """Write each setting's share converged, epochs, weights, loss and factor as an `.svg`."""
+        from netgraph.reports import study_plot
+
+        return study_plot(self, path)
 
 
 def _plain(values: list[Any]) -> list[Any]:

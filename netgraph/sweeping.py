@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from netgraph.errors import SpecError, shown
 from netgraph.files import StrPath
 from netgraph.network import Network
-from netgraph.result import training_data
+from netgraph.result import Data, training_data
 from netgraph.spec.base import Model
 from netgraph.spec.grid import split_leaves
 from netgraph.study import Point, Study
@@ -61,6 +61,7 @@ def sweep(
 class Plan(NamedTuple):
     points: list[Point]
     seeds: NDArray[np.int64]
+    data: Data
 
 
 def plan(
@@ -84,7 +85,7 @@ def plan(
         points.append(Point(leaves, networks[shape], Setting(train, problems[key])))
         numbers += problems[key].circuit.n_numbers * len(seed_list)
         _require_within(numbers, MAX_NUMBERS, "parameters in all runs together")
-    return Plan(points, seed_list)
+    return Plan(points, seed_list, (x, y))
 
 
 def run(
@@ -99,14 +100,14 @@ def run(
         raise SpecError(f"jobs: found {shown(jobs)}, expected a whole number from 1 to 1,024.")
     if resume and out is None:
         raise SpecError("resume needs out, the folder of the sweep to carry on.")
-    (points, seed_list), monitor = planned, Monitor(progress)
+    (points, seed_list, data), monitor = planned, Monitor(progress)
     place = (
         pools.threads(jobs or pools.cores(), monitor) if cluster is None else pools.cluster(cluster)
     )
     with place as pool:
         store = None if out is None else Store(out, _identity(points, seed_list), resume)
         harvest = run_sweep([point.setting for point in points], seed_list, pool, store, monitor)
-    study = Study(points, seed_list, harvest)
+    study = Study(points, seed_list, harvest, data)
     if monitor.stopping:
         raise Interrupted(study if len(study) else None)
     return study

@@ -24,6 +24,9 @@ if TYPE_CHECKING:
     from netgraph.result import Result
     from netgraph.study import Study
 
+_SHORT_FORMULA = 40
+"""The most weights of a formula that is printed."""
+
 
 def train(
     spec: SpecPath,
@@ -37,6 +40,7 @@ def train(
     """Train a spec, and write its model, picture and report."""
     leaves = options.set_leaves(changes, seed)
     network = options.varied_network(spec, data, leaves)
+    from netgraph.reports import result_report
     from netgraph.result import train_on, training_data
     from netgraph.training.monitor import Interrupted, Monitor
 
@@ -47,11 +51,14 @@ def train(
             result = train_on(network, network.settings, x, y, Monitor(show))
         except Interrupted as stop:
             result, interrupted = stop.result, True
-        names = _write_model(result, folder)
+        names = [*_write_model(result, folder), "report.html"]
+        repeat = _repeat("train", spec, data, leaves, {"seed": result.settings.seed})
+        result_report(result, folder / "report.html", repeat)
     if as_json:
         say_json(_facts(result) | {"out": str(folder)})
     else:
         say(_reached(result))
+        _say_formula(result)
         say_files(folder, names)
     finish(interrupted, result.trouble)
 
@@ -79,6 +86,7 @@ def sweep(
     if resume and out is None:
         raise SpecError("--resume needs --out, the folder of the sweep to carry on.")
     from netgraph import sweeping
+    from netgraph.reports import study_report
     from netgraph.tables.writing import csv_text
     from netgraph.training.monitor import Interrupted
 
@@ -96,7 +104,11 @@ def sweep(
         best = study.result(study.best_row)
         write_whole(folder / "runs.csv", csv_text(study.table.to_dict(as_series=False)))
         repeat = _repeat("sweep", spec, data, leaves, study.leaves(study.best_row), "--seeds", 1)
-        names = ["runs.csv", *_write_model(best, folder)]
+        names = ["runs.csv", *_write_model(best, folder), "summary.svg", "report.html"]
+        study.plot(folder / "summary.svg")
+        scope = ["--seeds", seeds, *(word for axis in grid or () for word in ("--grid", axis))]
+        whole = _repeat("sweep", spec, data, leaves, {"seed": network.settings.seed}, *scope)
+        study_report(study, folder / "report.html", whole, repeat)
     if as_json:
         counts = {"runs": len(study), "best": study.leaves(study.best_row), "repeat": repeat}
         say_json(_facts(best) | counts | {"summary": study.summary.to_dicts(), "out": str(folder)})
@@ -172,26 +184,17 @@ def _reached(result: "Result") -> str:
     )
 
 
-def _say_summary(study: "Study", keys: list[str]) -> None:
-    def spread(row: dict[str, Any], name: str, form: str) -> str:
-        if row[name] is None:
-            return "-"
-        return f"{row[name]:{form}} ({row[name + '_q1']:{form}}-{row[name + '_q3']:{form}})"
+def _say_formula(result: "Result") -> None:
+    from netgraph.exchange.printed import printed
 
-    lines = [[*keys, "runs", "converged", "epochs", "weights", "loss", "factor"]]
-    for row in study.summary.to_dicts():
-        share, factor = row["converged"], row["performance_factor"]
-        lines.append(
-            [
-                *(str(row[key]) for key in keys),
-                f"{row['runs']:,}",
-                "no target" if share is None else f"{share:.0%}",
-                *(spread(row, name, ".0f") for name in ("epochs", "weights")),
-                spread(row, "loss", ".3g"),
-                "-" if factor is None else f"{factor:.2f}",
-            ]
-        )
-    say_table(lines, left=len(keys))
+    if result.network.n_weights <= _SHORT_FORMULA and not result.trouble:
+        say("\n" + printed(result.network.graph, result._data[0]).text())
+
+
+def _say_summary(study: "Study", keys: list[str]) -> None:
+    from netgraph.reports import summary_rows
+
+    say_table(summary_rows(study.summary.to_dicts(), keys), left=len(keys))
     say("\nMedians and quartiles. Factor: the first setting's epochs x weights over this one's.")
     if missed := len(study) - study.summary["counted"].sum():
         say(
