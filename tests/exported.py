@@ -114,9 +114,36 @@ def run_onnx(model, rows, folder):
 def run_formula(model, rows, _folder=None):
     symbols = [sympy.Symbol(column.name) for column in model.inputs]
     function = sympy.lambdify(
-        symbols, list(model.formula().values()), "numpy", cse=True, docstring_limit=0
+        symbols, list(model.formula().values()), "numpy", cse=True, dummify=True, docstring_limit=0
     )
     fills = [np.nan if column.fill is None else column.fill for column in model.inputs]
     filled = np.where(np.isnan(rows), fills, rows)
     with np.errstate(over="ignore"):
         return np.column_stack([np.broadcast_to(x, len(rows)) for x in function(*filled.T)])
+
+
+def predicted(model, rows):
+    """What the engine gives for raw rows, laid out as the exports lay it out."""
+    table = np.array(rows, dtype=object)
+    for position, column in enumerate(model.inputs):
+        if column.levels:
+            labels = dict(enumerate(column.levels))
+            table[:, position] = [labels.get(index) for index in table[:, position]]
+    values = model.predict(table)
+    has_classes = any(column.classes for column in model.outputs)
+    chances = iter(model.predict_proba(table).T if has_classes else ())
+    return np.column_stack(
+        [
+            next(chances) if column.classes else values[:, position].astype(float)
+            for position, column in enumerate(model.outputs)
+            for _ in column.classes or [None]
+        ]
+    )
+
+
+def awkward_model():
+    """Each awkward text as a column, a level, a unit and a class."""
+    inputs = [{"name": name, "fill": 1.5} for name in AWKWARD] + [{"name": "c", "levels": AWKWARD}]
+    units = [unit(f"{name}.", {name: 0.5, f"c={name}": 1.25}) for name in AWKWARD]
+    target = {"name": "*/\\", "classes": AWKWARD, "units": [each["name"] for each in units]}
+    return network(inputs, units, [target])

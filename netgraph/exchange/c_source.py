@@ -4,10 +4,24 @@ import re
 from collections.abc import Iterable, Iterator
 
 from netgraph.exchange.infix import activation_text, packed
-from netgraph.exchange.plan import Plan, Reading
-from netgraph.exchange.statements import guide, rescaled, standardized, summation, variable
+from netgraph.exchange.plan import Factor, Plan, Reading, Step
+from netgraph.exchange.statements import guide, rescaled, slots, summation
 from netgraph.spec.columns import label_text
 
+_MOST_SPELT_OUT = 32
+"""Longer sums go into tables: spelt out, 100,000 weights keep an optimising compiler very busy."""
+_NODES = "static const struct { int column, level; double center, scale, fill; } nodes"
+# Left to spread by itself, a NaN would spare some outputs, and an infinity most.
+_ENCODING = """\
+for (int i = 0; i < {nodes}; i++) {{
+    z = inputs[nodes[i].column];
+    if (nodes[i].level >= 0) v[i] = z == nodes[i].level;
+    else v[i] = ((isnan(z) ? nodes[i].fill : z) - nodes[i].center) / nodes[i].scale;
+    if (!isfinite(v[i])) {{
+        for (int j = 0; j < {outputs}; j++) outputs[j] = NAN;
+        return;
+    }}
+}}"""
 _SOFTMAX = """\
 static void {prefix}_softmax(double *scores, int count)
 {{
@@ -33,12 +47,12 @@ def c_source(plan: Plan, stem: str) -> Iterator[str]:
     yield " */"
     yield "#include <math.h>\n"
     yield f"{signature};\n"
-    yield from _table(f"{prefix}_input_names", [column.name for column in plan.inputs])
-    yield from _table(f"{prefix}_output_names", plan.output_names())
+    yield from _texts(f"{prefix}_input_names", [column.name for column in plan.inputs])
+    yield from _texts(f"{prefix}_output_names", plan.output_names())
     if any(result.column.classes for result in plan.results):
         yield "/* The class that each output is the probability of; empty for a number. */"
         labels = (label for result in plan.results for label in result.column.classes or [""])
-        yield from _table(f"{prefix}_classes", map(label_text, labels))
+        yield from _texts(f"{prefix}_classes", map(label_text, labels))
     if any(result.softmax for result in plan.results):
         yield _SOFTMAX.format(prefix=prefix)
     yield signature
@@ -48,48 +62,64 @@ def c_source(plan: Plan, stem: str) -> Iterator[str]:
 
 
 def _body(plan: Plan, prefix: str) -> Iterator[str]:
-    readings = plan.readings()
-    yield "double z;"
-    yield from (f"const double {variable(each)} = {_read(each)};" for each in readings)
-    if not readings:
+    readings, places = plan.readings(), slots(plan)
+    names = {factor: f"v[{slot}]" for factor, slot in places.items()}
+    yield f"double v[{len(places)}], z;"
+    if readings:
+        yield from _array(_NODES, [_node(each) for each in readings])
+        yield from _ENCODING.format(nodes=len(readings), outputs=len(plan.output_names())).split(
+            "\n"
+        )
+    else:
         yield "(void) inputs;"
-    if numbers := [variable(each) for each in readings if each.level is None]:
-        # Left to spread by itself, a NaN would spare some outputs, and an infinity most.
-        tests = [f"{'|| ' * bool(at)}!isfinite({name})" for at, name in enumerate(numbers)]
-        yield "if (" + "\n        ".join(packed(tests, 88)) + ") {"
-        yield f"    for (int i = 0; i < {len(plan.output_names())}; i++) outputs[i] = NAN;"
-        yield "    return;"
-        yield "}"
     for index, step in enumerate(plan.steps):
         yield ""
         yield f"/* {_quoted(step.name)} */"
-        yield from (f"{statement};" for statement in summation(step))
-        value = activation_text(step.activation, relu="({0} < 0 ? 0 : {0})")
-        yield f"const double {variable(index)} = {value};"
+        if len(step.terms) > _MOST_SPELT_OUT:
+            yield from _loops(step, places)
+        else:
+            yield from (f"{statement};" for statement in summation(step, names))
+        yield f"{names[index]} = {activation_text(step.activation, relu='({0} < 0 ? 0 : {0})')};"
     yield ""
     start = 0
     for result in plan.results:
         for position, index in enumerate(result.steps, start):
-            yield f"outputs[{position}] = {rescaled(result, index)};"
+            yield f"outputs[{position}] = {rescaled(result, names[index])};"
         if result.softmax:
             yield f"{prefix}_softmax(outputs + {start}, {len(result.steps)});"
         start += len(result.steps)
 
 
-def _read(reading: Reading) -> str:
-    raw = f"inputs[{reading.position}]"
-    if reading.level is not None:
-        return f"{raw} == {reading.level}"
-    if reading.fill is not None:
-        raw = f"(isnan({raw}) ? {reading.fill!r} : {raw})"
-    return standardized(raw, reading)
+def _node(reading: Reading) -> str:
+    level = -1 if reading.level is None else reading.level
+    fill = "NAN" if reading.fill is None else repr(reading.fill)
+    return f"{{{reading.position}, {level}, {reading.center!r}, {reading.scale!r}, {fill}}}"
 
 
-def _table(name: str, texts: Iterable[str]) -> Iterator[str]:
-    items = [f"{_quoted(text)}," for text in texts]
-    yield f"const char *const {name}[{len(items)}] = {{"
-    yield from (f"    {line}" for line in packed(items, 96))
-    yield "};\n"
+def _loops(step: Step, places: dict[Factor, int]) -> Iterator[str]:
+    """A long sum as a loop over tables, one for the terms of each degree."""
+    yield f"z = {step.bias!r};"
+    for degree in sorted({len(factors) for _, factors in step.terms}):
+        terms = [term for term in step.terms if len(term[1]) == degree]
+        sources = (", ".join(str(places[f]) for f in factors) for _, factors in terms)
+        product = " * ".join(f"v[terms[i].of[{at}]]" for at in range(degree))
+        block = [
+            *_array(
+                f"static const struct {{ double weight; int of[{degree}]; }} terms",
+                [f"{{{w!r}, {{{of}}}}}" for (w, _), of in zip(terms, sources, strict=True)],
+            ),
+            f"for (int i = 0; i < {len(terms)}; i++) z += terms[i].weight * {product};",
+        ]
+        yield from ("{", *(f"    {line}" for line in block), "}")
+
+
+def _texts(name: str, texts: Iterable[str]) -> list[str]:
+    return [*_array(f"const char *const {name}", [_quoted(text) for text in texts]), ""]
+
+
+def _array(declaration: str, items: list[str]) -> list[str]:
+    lines = packed((f"{item}," for item in items), 88)
+    return [f"{declaration}[{len(items)}] = {{", *(f"    {line}" for line in lines), "};"]
 
 
 def _quoted(text: str) -> str:

@@ -28,7 +28,7 @@ def export(graph: nx.DiGraph, path: StrPath) -> Path:
 def _onnx(graph: nx.DiGraph, _: str) -> bytes:
     if not find_spec("onnx"):
         raise NetgraphError(
-            'Exporting to ONNX needs the package onnx. Install it, or the extra "netgraph-nn[onnx]".'
+            'Exporting to ONNX needs the package "onnx". Install the extra netgraph-nn[onnx].'
         )
     from netgraph.exchange.onnx_model import onnx_model
 

@@ -1,6 +1,7 @@
 """The exact formula, as SymPy expressions."""
 
 from collections import Counter
+from functools import lru_cache
 from types import SimpleNamespace
 from typing import Any
 
@@ -15,9 +16,17 @@ from netgraph.exchange.plan import Factor, Plan, Reading, plan_of, unused_name
 MAX_DEPTH = 100
 """SymPy walks an expression by recursion, so it can do nothing with a deeper one."""
 
-_SYMBOLS = SimpleNamespace(
-    exp=sympy.exp, tanh=sympy.tanh, sin=sympy.sin, relu=lambda x: sympy.Max(0, x)
-)
+
+class tanh(sympy.tanh):  # type: ignore[misc]
+    """SymPy's, but for two questions on which it spends minutes when it prints a nested one."""
+
+    def _eval_is_real(self) -> bool | None:
+        return self.args[0].is_real or None
+
+    _eval_is_finite = _eval_is_real
+
+
+_SYMBOLS = SimpleNamespace(exp=sympy.exp, tanh=tanh, sin=sympy.sin, relu=lambda x: sympy.Max(0, x))
 _Z = sympy.Symbol("z")
 
 
@@ -32,7 +41,6 @@ def formula(graph: nx.DiGraph) -> dict[str, sympy.Expr]:
             f"This network is {depth:,} units deep; the limit for one SymPy expression is "
             f"{MAX_DEPTH}. Export it as .txt or .tex, which give each unit a line of its own."
         )
-    curves = {step.activation: curve(step.activation) for step in plan.steps}
     values: dict[Factor, sympy.Expr] = {each: _column(plan, each) for each in plan.readings()}
     expressions: dict[str, sympy.Expr] = {}
     # Left to simplify, SymPy would multiply centred factors out, and take minutes over deep nets.
@@ -40,7 +48,8 @@ def formula(graph: nx.DiGraph) -> dict[str, sympy.Expr]:
         for index, step in enumerate(plan.steps):
             terms = [_product(weight, factors, values) for weight, factors in step.terms]
             total = sympy.Add(*[_number(step.bias)] * bool(step.bias), *terms)
-            values[index] = curves[step.activation].xreplace({_Z: total})
+            coefficient, rest = total.as_coeff_Mul()
+            values[index] = curve(step.activation, coefficient).xreplace({_Z: rest})
         for result in plan.results:
             own = [values[index] for index in result.steps]
             numbers = _softmax(own) if result.softmax else own
@@ -49,14 +58,16 @@ def formula(graph: nx.DiGraph) -> dict[str, sympy.Expr]:
     return expressions
 
 
-def curve(activation: str) -> sympy.Expr:
-    """An activation as an expression in z."""
-    return ACTIVATIONS[activation].value(_SYMBOLS, _Z)
+@lru_cache(typed=True)
+def curve(activation: str, coefficient: Any = 1) -> sympy.Expr:
+    """activation(coefficient * z), simplified."""
+    with sympy.evaluate(True):
+        return ACTIVATIONS[activation].value(_SYMBOLS, coefficient * _Z)
 
 
 def _number(value: float) -> sympy.Expr:
     """SymPy's default of 15 digits would lose a float's last bits in `lambdify` and `str`."""
-    return sympy.Float(repr(value), 17)
+    return sympy.Integer(value) if abs(value) == 1 else sympy.Float(repr(value), 17)
 
 
 def _column(plan: Plan, reading: Reading) -> sympy.Expr:

@@ -44,6 +44,9 @@ class _Latex(Notation):
     exponent = r"{} \times 10^{{{}}}"
 
     def name(self, text: str) -> str:
+        stem, _, index = text.rpartition("_")
+        if stem.isalnum() and index.isascii() and index.isdigit():
+            return f"{self.name(stem)}_{{{index}}}"
         escaped = "".join(_ESCAPES.get(c, c) for c in printable(text))
         return rf"\textit{{{escaped}}}" if text.isidentifier() else rf"\text{{``{escaped}''}}"
 

@@ -44,6 +44,10 @@ class Tensor(Operand):
         node = self.op("Cast", to=helper.np_dtype_to_tensor_dtype(np.dtype(dtype)))
         return Tensor(self.graph, node.name, dtype, self.height)
 
+    def total(self) -> "Tensor":
+        """The sum of the lines."""
+        return self.op("ReduceSum", self, np.array([0], np.int64)).resized(1)
+
     def pick(self, indices: Sequence[int]) -> "Tensor":
         """`self[indices]`."""
         if len(indices) == self.height and list(indices) == list(range(self.height)):

@@ -92,7 +92,7 @@ def _read_inputs(readings: list[Reading], raw: Tensor, dtype: str, values: _Valu
         x = (x - [[each.center] for each in numbers]) / [[each.scale] for each in numbers]
     values.add(numbers, x := x.cast(dtype))
     # A runtime's Relu or Tanh may turn NaN into a number, so it is carried round them.
-    return (x.op("ReduceSum", x, np.array([0], np.int64)).resized(1) * 0).cast(np.float64)
+    return x.op("Mul", x.total(), 0).resized(1).cast(np.float64)
 
 
 def _blocks(plan: Plan) -> Iterator[list[int]]:
@@ -139,5 +139,4 @@ def _sums(steps: list[Step], values: _Values, blank: Tensor, dtype: str) -> Tens
 def _softmax(scores: Tensor) -> Tensor:
     """Spelt out, because the Softmax operator transposes to work along this axis."""
     powers = (scores - scores.op("ReduceMax", axes=[0])).op("Exp")
-    probabilities: Tensor = powers / powers.op("ReduceSum", powers, np.array([0], np.int64))
-    return probabilities
+    return powers.op("Div", powers, powers.total())

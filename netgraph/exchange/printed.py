@@ -190,9 +190,9 @@ def _rounding(rounded: Rounded, where: str, spell: Notation) -> str:
     upwards = Context(prec=2, rounding=ROUND_UP).create_decimal
     for result in rounded.plan.results:
         name = result.column.name
-        what = "a probability of " * bool(result.column.classes) + inline(spell.name(name))
+        what = "the probabilities of " * bool(result.column.classes) + inline(spell.name(name))
         most = float(upwards(repr(rounded.errors[name])))
         changes.append(f"{what} by at most {inline(spell.number(most))}")
-    moved = ", ".join(changes) if any(rounded.errors.values()) else "nothing"
+    moved = " and ".join(changes) if any(rounded.errors.values()) else "nothing"
     digits = f"{rounded.digits} significant digit{'s' * (rounded.digits > 1)}"
-    return f"Rounded to {digits}, which changes {moved} on {where}."
+    return f"Rounded to {digits}. On {where}, that changes {moved}."

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from netgraph.exchange.infix import activation_text
+from netgraph.exchange.infix import activation_text, signed
 from netgraph.exchange.plan import Plan, Reading
-from netgraph.exchange.statements import guide, rescaled, standardized, summation, variable
+from netgraph.exchange.statements import guide, rescaled, slots, summation
 
 # The first two lines hold no name of the user's: Python would obey a "coding:" in them.
 _OPENING = '''\
@@ -68,16 +68,17 @@ def python_source(plan: Plan) -> Iterator[str]:
 
 
 def _body(plan: Plan) -> Iterator[str]:
-    yield from (f"{variable(each)} = {_read(each)}" for each in plan.readings())
+    names = {factor: f"v{slot}" for factor, slot in slots(plan).items()}
+    yield from (f"{names[each]} = {_read(each)}" for each in plan.readings())
     for index, step in enumerate(plan.steps):
         yield ""
         yield f"# {step.name!r}"
-        yield from summation(step)
-        yield f"{variable(index)} = {activation_text(step.activation, relu='max({0}, 0.0)')}"
+        yield from summation(step, names)
+        yield f"{names[index]} = {activation_text(step.activation, relu='max({0}, 0.0)')}"
     yield ""
     yield "return ["
     for result in plan.results:
-        values = ", ".join(rescaled(result, index) for index in result.steps)
+        values = ", ".join(rescaled(result, names[index]) for index in result.steps)
         yield f"    *softmax({values})," if result.softmax else f"    {values},"
     yield "]"
 
@@ -86,4 +87,7 @@ def _read(reading: Reading) -> str:
     if reading.level is not None:
         return f"float(level(row, {reading.position}) == {reading.level})"
     fill = "" if reading.fill is None else f", fill={reading.fill!r}"
-    return standardized(f"number(row, {reading.position}{fill})", reading)
+    value = f"number(row, {reading.position}{fill})"
+    if reading.center:
+        value = f"({' '.join(signed([value, repr(-reading.center)]))})"
+    return value if reading.scale == 1 else f"{value} / {reading.scale!r}"

@@ -3,35 +3,27 @@
 from collections.abc import Callable, Iterator
 
 from netgraph.exchange.infix import packed, signed
-from netgraph.exchange.plan import Factor, Plan, Reading, Result, Step
+from netgraph.exchange.plan import Factor, Plan, Result, Step
 from netgraph.spec.columns import label_text
 
 
-def variable(factor: Factor) -> str:
-    """Variables are numbered, since the user's names may be any text."""
-    if isinstance(factor, int):
-        return f"u{factor}"
-    return f"x{factor.position}" + ("" if factor.level is None else f"_{factor.level}")
+def slots(plan: Plan) -> dict[Factor, int]:
+    """A number for each value, to name its variable by: the user's names may be any text."""
+    factors: list[Factor] = [*plan.readings(), *range(len(plan.steps))]
+    return {factor: slot for slot, factor in enumerate(factors)}
 
 
-def standardized(raw: str, reading: Reading) -> str:
-    """(raw - center) / scale, less the parts that do nothing."""
-    if reading.center:
-        raw = f"({' '.join(signed([raw, repr(-reading.center)]))})"
-    return raw if reading.scale == 1 else f"{raw} / {reading.scale!r}"
-
-
-def summation(step: Step) -> list[str]:
+def summation(step: Step, names: dict[Factor, str]) -> list[str]:
     """Statements that leave a step's sum in z. One long one would overflow a compiler's stack."""
     terms = [repr(step.bias)] if step.bias or not step.terms else []
-    terms += [" * ".join([repr(weight), *map(variable, factors)]) for weight, factors in step.terms]
+    terms += [" * ".join([repr(w), *(names[f] for f in factors)]) for w, factors in step.terms]
     first, *rest = packed(signed(terms), 86)
     return [f"z = {first}", *(f"z = z {more}" for more in rest)]
 
 
-def rescaled(result: Result, step: int) -> str:
-    """center + scale * the step, less the parts that do nothing."""
-    value = variable(step) if result.scale == 1 else f"{result.scale!r} * {variable(step)}"
+def rescaled(result: Result, name: str) -> str:
+    """center + scale * the variable, less the parts that do nothing."""
+    value = name if result.scale == 1 else f"{result.scale!r} * {name}"
     return f"{result.center!r} + {value}" if result.center else value
 
 
