@@ -1,0 +1,1 @@
+"""Programs for developing netgraph. They are not part of the package."""

@@ -1,0 +1,1 @@
+"""netgraph beside its peers. Run `python -m tools.benchmark --help`."""
