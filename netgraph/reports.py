@@ -7,20 +7,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from netgraph.engine.circuit import FREE, MASKED
 from netgraph.errors import DataError, FileError, shown
-from netgraph.exchange.printed import READABLE_WEIGHTS, is_readable, printed
+from netgraph.exchange.printed import READABLE_WEIGHTS, printed
 from netgraph.files import StrPath, write_whole
 from netgraph.network import Network
 from netgraph.result import Result
 from netgraph.study import Study, leaf_text
-from netgraph.training.runner import watched_parameters
-from netgraph.views.drawing.text import TIMES, counted, number, one_line, term
+from netgraph.views.drawing.text import TIMES, counted, number, one_line
 from netgraph.views.report import learning, scores, spreads
 from netgraph.views.report.page import Page, Section, Table, page_html, pictures, sheet_svg
 
-_MOST_ROWS, _MOST_PRODUCTS = 100_000, 10**10
-"""Predictions are shown for this many rows, or fewer if rows x weights would pass this."""
+_MOST_ROWS, _MOST_CELLS, _MOST_PRODUCTS = 100_000, 10**7, 10**10
+"""The rows that are predicted, those rows x the columns, and those rows x the weights."""
 _MOST_OUTPUTS, _MOST_SETTINGS, _MOST_COLUMNS, _MOST_CHARACTERS = 9, 24, 200, 20_000
 _VERDICTS = {True: "Met its error target", False: "Did not meet its error target", None: "Trained"}
 
@@ -30,7 +28,9 @@ def result_report(result: Result, path: StrPath, command: str | None = None) -> 
     codes = {"Command": command, "Settings": _json(result.settings.model_dump())}
     sections = [*_model(result.network, *result._data), _learning(result), _repeating(codes)]
     title = _name(result.network, "Training run")
-    return _write(path, Page(title, _lead(result), result.trouble, _facts(result), sections))
+    trouble = "Interrupted. The model is the best so far." if result._interrupted else None
+    trouble = trouble or result.trouble
+    return _write(path, Page(title, _lead(result), trouble, _facts(result), sections))
 
 
 def study_report(
@@ -55,7 +55,7 @@ def study_report(
     }
     sections = [
         Section("Settings compared", tables=[table]),
-        Section("Distributions", spreads.BOXES, charts=spreads.sweep_charts(groups)),
+        Section("Distributions", _key(study), charts=spreads.sweep_charts(groups)),
         *(
             s._replace(title=f"{s.title} of the best run")
             for s in _model(best.network, *best._data)
@@ -76,7 +76,7 @@ def study_plot(study: Study, path: StrPath) -> Path:
     groups, _, note = _compared(study)
     title = f"{_name(study._points[0].network, 'Sweep')}: {counted(len(study), 'run')}"
     charts = spreads.sweep_charts(groups)
-    return write_whole(path, sheet_svg(title, charts, f"{spreads.BOXES} {note}"))
+    return write_whole(path, sheet_svg(title, charts, f"{_key(study)} {note}"))
 
 
 def fit_report(fit: Any, path: StrPath, command: str | None = None) -> Path:
@@ -84,9 +84,9 @@ def fit_report(fit: Any, path: StrPath, command: str | None = None) -> Path:
     network, metric = fit.network, fit.metric.replace("R2", "R²")
     points = fit.curve.select("n_parameters", "score", "chosen").rows()
     curve = scores.size_against_score(points, fit.baselines, metric, fit.score_note)
-    rivals = [("chosen network", fit.score, network.n_parameters)]
-    rivals += [(f"{name} baseline", *each) for name, each in fit.baselines.items()]
-    rows = [[name, number(score, 4), f"{size:,}"] for name, score, size in rivals]
+    rivals = {"chosen network": (fit.score, network.n_parameters)}
+    rivals |= {f"{name} baseline": each for name, each in fit.baselines.items()}
+    rows = [[name, number(score, 4), f"{size:,}"] for name, (score, size) in rivals.items()]
     compared = Table("Against the baselines", [["model", metric, "parameters"], *rows])
     fates = [*((name, "kept") for name in fit.kept), *fit.dropped.items()]
     columns = Table(
@@ -159,7 +159,7 @@ def _only(most: int, total: int, what: str) -> str:
 
 def _model(network: Network, x: NDArray[Any], y: NDArray[Any]) -> list[Section]:
     hint = "Hover over a line or a node for its numbers. Drag to move; Ctrl and the wheel zoom."
-    if is_readable(network.graph):
+    if network.n_weights <= READABLE_WEIGHTS:
         formula = Section("Formula", formula=printed(network.graph, x))
     else:
         why = f"With more than {READABLE_WEIGHTS} weights, it is too long to show here."
@@ -169,7 +169,8 @@ def _model(network: Network, x: NDArray[Any], y: NDArray[Any]) -> list[Section]:
 
 
 def _predictions(network: Network, x: NDArray[Any], y: NDArray[Any]) -> Section:
-    most = min(_MOST_ROWS, _MOST_PRODUCTS // (network.n_weights + 1))
+    across = x.shape[1] + len(network.graph.graph["outputs"])
+    most = min(_MOST_ROWS, _MOST_CELLS // across, _MOST_PRODUCTS // (network.n_weights + 1))
     rows = f"the {counted(len(x), 'row')} of data"
     if len(x) > most:
         picked = np.random.default_rng(0).choice(len(x), most, replace=False)
@@ -184,7 +185,7 @@ def _predictions(network: Network, x: NDArray[Any], y: NDArray[Any]) -> Section:
             tables.append(scores.confusion_matrix(output, actual, own))
         else:
             charts.append(scores.predicted_against_actual(output, actual.astype(float), own[:, 0]))
-    note = f"On {rows} given for training, so expect worse on new rows. "
+    note = f"On {rows} given for training. New rows may do worse. "
     note += _only(_MOST_OUTPUTS, len(columns), "outputs")
     return Section("Predictions", note, tables=tables, charts=charts)
 
@@ -231,32 +232,11 @@ def _learning(result: Result) -> Section:
     if not result.epochs or not result._stretches:
         why = "A sweep keeps no history." if result.epochs else "No epoch was run."
         return Section("Learning", why)
-    problem, wiring, (_, (numbers,), (roles,)) = (
-        result._problem,
-        result.start._wiring,
-        result._outcome,
-    )
-    circuit, watched = problem.circuit, []
-    alive = circuit.alive(roles[None, : circuit.n_terms] != MASKED)[0]
-    for index in watched_parameters(problem).tolist():
-        value = float(numbers[index])
-        if index >= circuit.n_terms:
-            name, kind = wiring.units[index - circuit.n_terms], "gain"
-        elif (source := wiring.sources[index]) is None:
-            name, kind = f"bias of {wiring.units[circuit.owners[index]]}", "bias"
-        else:
-            name = f"{term(source)} → {wiring.units[circuit.owners[index]]}"
-            kind = "negative" if value < 0 else "positive"
-        gone = index < circuit.n_terms and not alive[index]
-        watched.append(learning.Watched(one_line(name), "removed" if gone else kind, value))
-    terms, gains = (
-        int(np.sum(part >= FREE)) for part in np.split(problem.roles, [circuit.n_terms])
-    )
-    totals = terms, gains if result.settings.gain else 0
-    curve = learning.learning_curve(result._stretches)
-    return Section(
-        "Learning", charts=[curve, *learning.courses(result._stretches, watched, totals)]
-    )
+    run = result.start._wiring, result._problem, result._outcome
+    courses = learning.courses(result._stretches, *run, gain=result.settings.gain is not None)
+    restarted = result.settings.prune and (result.diverged or result.converged is False)
+    note = "No start succeeded, so the model is the best of them." if restarted else ""
+    return Section("Learning", note, charts=[learning.learning_curve(result._stretches), *courses])
 
 
 # A sweep
@@ -275,17 +255,15 @@ def _compared(study: Study) -> tuple[list[spreads.Group], list[dict[str, Any]], 
     )
     rows, groups = summary[picked].to_dicts(), []
     for end, row in zip(ends[picked].tolist(), rows, strict=True):
-        runs, name = (
-            study._summary[end - row["runs"] : end],
-            _spelt(study._place(end - 1)[0].leaves),
-        )
+        runs, leaves = study._summary[end - row["runs"] : end], study._place(end - 1)[0].leaves
+        names = _spelt(leaves) or "all runs", ", ".join(map(leaf_text, leaves.values()))
         targeted = row["converged"] is not None
-        groups.append(spreads.Group(name or "all runs", runs, targeted, row["performance_factor"]))
+        groups.append(spreads.Group(*names, runs, targeted, row["performance_factor"]))
     note = f"The factor is the first setting's median epochs {TIMES} weights over this one's."
     if missed := int(len(study) - summary["counted"].sum()):
         note += (
-            f" It and the medians leave out {counted(missed, 'run')} that did not converge, "
-            f"of which {summary['diverged'].sum():,} diverged."
+            f" It and the medians leave out {counted(missed, 'run')} that did not converge "
+            f"({summary['diverged'].sum():,} diverged)."
         )
     if len(picked) < len(summary):
         note += (
@@ -293,6 +271,12 @@ def _compared(study: Study) -> tuple[list[spreads.Group], list[dict[str, Any]], 
             "run's, and those that converged most often, with the lowest loss."
         )
     return groups, rows, note
+
+
+def _key(study: Study) -> str:
+    """How to read the charts."""
+    keys = ", ".join(study._points[0].leaves)
+    return f"Each row is a setting of {keys}. " * bool(keys) + spreads.BOXES
 
 
 def _spelt(leaves: Mapping[str, Any]) -> str:

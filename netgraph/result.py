@@ -1,7 +1,7 @@
 """`train`, and the `Result` that it gives."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -50,6 +50,7 @@ class Result:
     _outcome: Outcomes = field(repr=False)
     _stretches: list[Stretch] = field(repr=False)
     _data: Data = field(repr=False)
+    _interrupted: bool = field(default=False, repr=False)
 
     @classmethod
     def _of(
@@ -165,5 +166,5 @@ def train_on(
         outcome, stretches = train_all(Runner(problem, trainer, monitor, history=True), [share])
     result = Result._of(network, settings, problem, outcome, stretches, (x, y))
     if monitor.stopping:
-        raise Interrupted(result)
+        raise Interrupted(replace(result, _interrupted=True))
     return result

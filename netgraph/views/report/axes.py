@@ -40,11 +40,10 @@ def axis_over(values: Floats, may_be_log: bool) -> Axis:
     """An axis that holds every finite value."""
     values = values[np.isfinite(values)].clip(-_LARGEST, _LARGEST)
     low, high = (float(values.min()), float(values.max())) if len(values) else (0.0, 1.0)
-    floor = float(values.min(where=values > 0, initial=np.inf))
+    floor = max(float(values.min(where=values > 0, initial=np.inf)), 1 / _LARGEST)
     if may_be_log and low >= 0 and high > _LOG_RATIO * floor:
         low, high = _padded(math.log10(floor), math.log10(high))
-        powers = _round_values(low, high, least_step=1)[0]
-        return Axis(low, high, {10.0**p: _power(round(p)) for p in powers if p <= 300}, floor)
+        return Axis(low, high, _log_ticks(low, high), floor)
     if high - low <= 1e-12 * abs(high) + 1e-300:
         room = max(abs(high) / 10, 1e-290) if high else 1.0
         low, high = low - room * (low != 0), high + room
@@ -67,11 +66,16 @@ def _round_values(low: float, high: float, least_step: float) -> tuple[list[floa
 
 
 def _tick(value: float, step: float, largest: float) -> str:
-    last_place = math.floor(math.log10(step))
+    last_place = math.floor(math.log10(step) + 1e-9)
     if last_place >= -4 and largest < 1e6:
         return f"{value:,.{max(-last_place, 0)}f}".replace("-", MINUS)
-    return number(value, math.floor(math.log10(largest)) - last_place + 1)
+    return number(value, max(math.floor(math.log10(largest)) - last_place, 0) + 1)
 
 
-def _power(exponent: int) -> str:
-    return f"{10**exponent:,g}" if abs(exponent) <= 4 else f"1e{exponent}".replace("-", MINUS)
+def _log_ticks(low: float, high: float) -> dict[float, str]:
+    """Powers of ten and, where those are few, their triples."""
+    values = [10.0**power for power in _round_values(low, min(high, 300), least_step=1)[0]]
+    if len(values) < 3:
+        triples = [3 * 10.0**power for power in range(math.floor(low), math.ceil(high))]
+        values += [value for value in triples if low <= math.log10(value) <= high]
+    return {value: _tick(value, value, value) for value in sorted(values)}

@@ -24,13 +24,17 @@ MOST_DOTS = 2_000
 """Past this many, dots that would overlap are merged."""
 MOST_POINTS = 1_000
 """Past this many, a line keeps the lowest and the highest value of each slice of its length."""
-ROW_HEIGHT = 46
+ROW_HEIGHT = 52
+_NARROWEST = 270
+"""The least width that a page gives a plot. The labels of its x axis must fit that."""
+
+Kind = Literal["line", "dashes", "dots", "bar"]
 
 
 class Mark(NamedTuple):
     """Points to stroke. A value that is not finite leaves a gap."""
 
-    kind: Literal["line", "dashes", "dots", "bar"]
+    kind: Kind
     x: ArrayLike
     y: ArrayLike
     colour: str
@@ -57,11 +61,14 @@ class Chart:
 
     @property
     def height(self) -> int:
-        return ROW_HEIGHT * len(self.rows) or 220
+        return ROW_HEIGHT * len(self.rows) or 240
 
     @cached_property
     def x(self) -> Axis:
-        return axis_over(_joined([mark.x for mark in self.marks]), self.may_be_log == "x")
+        axis = axis_over(_joined([mark.x for mark in self.marks]), self.may_be_log == "x")
+        widest = max((width(text, FONT_SIZE) + 8 for text in axis.ticks.values()), default=0)
+        every = int(widest * len(axis.ticks) // _NARROWEST) + 1
+        return axis._replace(ticks=dict(list(axis.ticks.items())[::every]))
 
     @cached_property
     def y(self) -> Axis:

@@ -1,13 +1,18 @@
 """Charts of one run's history: its loss, and its weights and gains."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from netgraph.training.runner import Stretch
+from netgraph.engine.circuit import FREE, MASKED
+from netgraph.engine.wiring import Wiring
+from netgraph.training.problem import Problem
+from netgraph.training.runner import Stretch, watched_parameters
+from netgraph.training.runs import Outcomes
 from netgraph.views.drawing.style import INK
-from netgraph.views.drawing.text import number
+from netgraph.views.drawing.text import number, one_line, term
 from netgraph.views.report.chart import (
     BLUE,
     FAINT,
@@ -17,6 +22,7 @@ from netgraph.views.report.chart import (
     PINK,
     VERMILION,
     Chart,
+    Kind,
     Mark,
 )
 
@@ -27,19 +33,11 @@ _STAGES = {
     "pruning": GREEN,
     "rolled back": FAINT,
 }
-_KINDS = {"removed": FAINT, "bias": INK, "positive": BLUE, "negative": VERMILION}
+_FATES = {"removed": FAINT, "bias": INK, "positive": BLUE, "negative": VERMILION}
 """In the order of drawing, so that what was kept lies on top."""
 _GAINS = (BLUE, VERMILION, GREEN, ORANGE, PINK, INK)
 _MOST_MARKS = 250
-
-
-class Watched(NamedTuple):
-    """A parameter whose course was noted, and its value in the finished network."""
-
-    name: str
-    kind: str
-    """"gain", or a key of `_KINDS`."""
-    value: float
+_FEW_EPOCHS = 20
 
 
 def learning_curve(stretches: Sequence[Stretch]) -> Chart:
@@ -62,18 +60,47 @@ def learning_curve(stretches: Sequence[Stretch]) -> Chart:
         note += " Neighbouring epochs are drawn as their lowest and highest loss."
     if overflowed := np.count_nonzero(~np.isfinite(losses)):
         note += f" The loss overflowed in {overflowed:,} of the epochs."
-    if len(losses) == 1:
-        marks = [mark._replace(kind="dots", width=7) for mark in marks]
+    if len(losses) - overflowed <= _FEW_EPOCHS:
+        marks += [mark._replace(kind="dots", width=6) for mark in marks]
     return Chart("Learning curve", marks, "epoch", "loss", note, may_be_log="y")
 
 
 def courses(
-    stretches: Sequence[Stretch], watched: Sequence[Watched], totals: tuple[int, int]
+    stretches: Sequence[Stretch], wiring: Wiring, problem: Problem, outcome: Outcomes, gain: bool
 ) -> list[Chart]:
-    """The watched weights, and the gains, from the last start on and without failed trials.
+    """The watched weights and, with `gain`, the gains. Colours tell what became of each weight."""
+    circuit, (_, (numbers,), (roles,)) = problem.circuit, outcome
+    alive = circuit.alive(roles[None, : circuit.n_terms] != MASKED)[0]
+    epochs, trace, note = _lineage(stretches)
+    weights: list[Mark] = []
+    gains: list[Mark] = []
+    for index, course in zip(watched_parameters(problem).tolist(), trace.T, strict=True):
+        value = f"{number(numbers[index], 4)} in the model"
+        if index >= circuit.n_terms:
+            name = one_line(wiring.units[index - circuit.n_terms])
+            legend = name if len(wiring.units) <= len(_GAINS) else ""
+            colour = _GAINS[len(gains) % len(_GAINS)]
+            gains.append(Mark("line", epochs, course, colour, 1.5, legend, f"{name}\n{value}"))
+            continue
+        source, unit = wiring.sources[index], wiring.units[circuit.owners[index]]
+        name = one_line(f"bias of {unit}" if source is None else f"{term(source)} → {unit}")
+        fate = "bias" if source is None else "negative" if numbers[index] < 0 else "positive"
+        if not alive[index]:
+            fate = value = "removed"
+        kind: Kind = "dashes" if fate == "bias" else "line"
+        weights.append(Mark(kind, epochs, course, _FATES[fate], 1.2, fate, f"{name}\n{value}"))
+    weights.sort(key=lambda mark: list(_FATES).index(mark.legend))
+    totals = map(np.count_nonzero, np.split(problem.roles >= FREE, [circuit.n_terms]))
+    charts = []
+    for what, marks, total in zip(("weight", "gain"), (weights, gains * gain), totals, strict=True):
+        sample = f" They are an even sample: {len(marks)} of {total:,}." * int(len(marks) < total)
+        text = f"Hover over a line for its name.{sample}{note}"
+        charts += [Chart(f"{what.capitalize()}s", marks, "epoch", what, text)] * bool(marks)
+    return charts
 
-    `totals` counts the weights and biases that were trained, and the gains.
-    """
+
+def _lineage(stretches: Sequence[Stretch]) -> tuple[NDArray[Any], NDArray[Any], str]:
+    """The noted epochs and parameters from the last start on, without the trials that failed."""
     starts = [i for i, each in enumerate(stretches) if each.stage in ("training", "restarting")]
     kept = [each for each in stretches[max(starts, default=0) :] if each.stage != "rolled back"]
     offsets = np.cumsum([0, *(len(each.losses) for each in kept)])
@@ -83,23 +110,7 @@ def courses(
         even = np.linspace(0, epochs[-1], _MOST_MARKS)
         picked = np.unique(np.searchsorted(epochs, even, "right") - 1)
         epochs, trace = epochs[picked], trace[picked]
-    weights, gains = [], []
-    for (name, kind, value), course in zip(watched, trace.T, strict=True):
-        tip = f"{name}\n" + ("removed" if kind == "removed" else f"{number(value, 4)} in the model")
-        if kind == "gain":
-            colour = _GAINS[len(gains) % len(_GAINS)]
-            legend = name if totals[1] <= len(_GAINS) else ""
-            gains.append(Mark("line", epochs, course, colour, legend=legend, tip=tip))
-        else:
-            shape = "dashes" if kind == "bias" else "line"
-            weights.append(Mark(shape, epochs, course, _KINDS[kind], 1.2, kind, tip))  # type: ignore[arg-type]
-    weights.sort(key=lambda mark: list(_KINDS).index(mark.legend))
-    note = "Noted at spaced epochs. Hover over a line for its name."
-    if len(kept) < len(stretches):
-        note += " Only the last start and the pruning steps that were kept are counted."
-    charts = []
-    for title, marks, total in zip(("weight", "gain"), (weights, gains), totals, strict=True):
-        sample = f" An even sample of {len(marks)} of the {total:,}." * (len(marks) < total)
-        if marks and total:
-            charts.append(Chart(f"{title.capitalize()}s", marks, "epoch", title, note + sample))
-    return charts
+    note = " Values are noted only at some epochs." * int(len(epochs) <= offsets[-1])
+    note += f" This is the last of {len(starts)} starts." * (len(starts) > 1)
+    note += " Rolled-back trials are left out." * any(s.stage == "rolled back" for s in stretches)
+    return epochs, trace, note

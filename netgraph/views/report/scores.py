@@ -16,17 +16,17 @@ _MOST_CLASSES = 20
 
 def predicted_against_actual(output: Output, actual: Floats, predicted: Floats) -> Chart:
     """A dot for each row. Those on the diagonal are exact."""
-    ends = [min(actual.min(), predicted.min()), max(actual.max(), predicted.max())]
+    ends = [actual.min(), actual.max()]
     with np.errstate(all="ignore"):
         mse = np.mean((predicted - actual) ** 2)
         note = f"R² {number(1 - mse / actual.var(), 4)}, " if np.ptp(actual) else ""
     note += f"RMSE {number(mse**0.5)}."
     if len(actual) > MOST_DOTS:
         note += " Rows that fall on one spot share a dot."
-    size, opacity = (7, 0.65) if len(actual) <= 100 else (4, 0.55)
+    size = 7 if len(actual) <= 100 else 5 if len(actual) <= 1000 else 3.5
     marks = [
         Mark("dashes", ends, ends, GREY, 1),
-        Mark("dots", actual, predicted, BLUE, size, opacity=opacity),
+        Mark("dots", actual, predicted, BLUE, size, opacity=0.7),
     ]
     return Chart(one_line(output.name), marks, "actual", "predicted", note)
 

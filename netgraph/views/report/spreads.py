@@ -23,6 +23,8 @@ class Group(NamedTuple):
     """The runs of one setting, as records with "met", "diverged" and the measures."""
 
     name: str
+    values: str
+    """The name without its keys."""
     runs: NDArray[Any]
     targeted: bool
     factor: float | None
@@ -50,10 +52,12 @@ def _parts(group: Group) -> list[tuple[str, str, NDArray[Any]]]:
 
 
 def _row(group: Group, figure: str) -> tuple[str, str]:
-    """A row's texts. A long name loses its start, since keys repeat and values come last."""
+    """A row's texts. A long name loses its keys, and then its middle."""
     name, room = one_line(group.name), _ROOM - width(figure, FONT_SIZE)
+    if width(name, FONT_SIZE) > room:
+        name = one_line(group.values)
     while width(name, FONT_SIZE) > room:
-        name = "…" + name[2:]
+        name = f"{name[: len(name) // 2 - 1]}…{name[len(name) // 2 + 1 :]}"
     return name, figure
 
 
@@ -74,7 +78,7 @@ def _boxes(groups: Sequence[Group], measure: str, title: str) -> Chart:
     marks, rows = [], []
     for row, group in enumerate(groups):
         figures = []
-        lanes = zip(_parts(group), (0.56, 0.83), (10, 6), strict=False)
+        lanes = zip(_parts(group), (0.54, 0.79), (10, 6), strict=False)
         for (name, colour, runs), depth, across in lanes:
             if not len(runs):
                 figures.append("none")
@@ -85,7 +89,7 @@ def _boxes(groups: Sequence[Group], measure: str, title: str) -> Chart:
                 f"{group.name}\n{len(runs):,} of {len(group.runs):,} {name}\nmedian {median}\n"
                 f"quartiles {q1} to {q3}\nrange {least} to {most}"
             )
-            y, reach = row + depth, across / 80
+            y, reach = row + depth, across / 90
             marks += [
                 Mark("line", five[[0, 4]], [y, y], colour, 1.2, tip=tip),
                 Mark("bar", five[[1, 3]], [y, y], colour, across, name, tip, opacity=0.55),

@@ -42,7 +42,7 @@ function addZoom(viewer) {
   const removed = viewer.querySelector("input");
   const shown = () => pictures[removed?.checked ? 1 : 0];
   const natural = (side) => shown()[side].baseVal.value;
-  const fitting = () => (canvas.clientWidth - 2) / natural("width");
+  const fitting = (height) => Math.min((canvas.clientWidth - 2) / natural("width"), (height - 17) / natural("height"));
   let scale;
 
   function draw(next) {
@@ -51,9 +51,11 @@ function addZoom(viewer) {
   }
 
   // The frame takes its height from this view and keeps it, so that zooming does not move the page.
-  function reset(next) {
+  function start() {
     canvas.style.height = "";
-    draw(Math.min(next, 1.4));
+    // A picture scrolls rather than start too small to read, unless it is far too large anyway.
+    const least = Math.min(0.7, Math.max(canvas.clientWidth - 2, 700) / natural("width"));
+    draw(Math.min(Math.max(fitting(0.85 * innerHeight), least), 1.4));
     canvas.style.height = `${canvas.offsetHeight}px`;
   }
 
@@ -69,7 +71,7 @@ function addZoom(viewer) {
     button.addEventListener("click", () => {
       const { left, top, width, height } = canvas.getBoundingClientRect();
       if (button.value) zoom(Number(button.value), left + width / 2, top + height / 2);
-      else draw(Math.min(fitting(), (canvas.offsetHeight - 17) / natural("height")));
+      else draw(fitting(canvas.offsetHeight));
     });
   }
   canvas.addEventListener("wheel", (event) => {
@@ -81,8 +83,6 @@ function addZoom(viewer) {
     if (event.pointerType === "mouse" && event.buttons === 1) canvas.scrollBy(-event.movementX, -event.movementY);
   });
 
-  // A picture scrolls rather than start too small to read.
-  const start = () => reset(Math.max(fitting(), 0.7));
   removed?.addEventListener("change", start);
   let width;
   new ResizeObserver(() => {
