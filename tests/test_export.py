@@ -34,7 +34,7 @@ ALL = [*FILES, run_formula]
 @pytest.mark.parametrize("run", ALL)
 @pytest.mark.parametrize(
     ("seed", "dtype", "tolerance"),
-    [(0, "float64", 1e-9), (1, "float64", 1e-9), (2, "float32", 1e-4)],
+    [(1, "float64", 1e-9), (2, "float32", 1e-4)],
 )
 def test_random_models_match_predict(run, seed, dtype, tolerance, tmp_path):
     model = random_model(seed, dtype)

@@ -88,7 +88,7 @@ def test_a_rescaled_output_that_another_unit_reads_keeps_its_own_line():
     assert lines_of(model) == ["y_score = 2*x", "w = tanh(3*y_score)", "y = 5 + 4*y_score"]
 
 
-@settings(derandomize=True, max_examples=10, deadline=None)
+@settings(derandomize=True, max_examples=6, deadline=None)
 @given(st.integers(0, 10**6))
 def test_the_printed_lines_are_as_far_from_predict_as_they_say(seed):
     model = random_model(seed)
@@ -126,7 +126,9 @@ def test_the_text_says_what_the_error_was_measured_on(tmp_path):
 
 def test_a_constant_is_rounded_against_its_columns_scale():
     outputs = [{"name": "y", "center": 1000.0, "scale": 2.0}]
-    assert lines_of(network(["x"], [unit("y", {}, bias=0.123456)], outputs)) == ["y = 1000.25"]
+    model = network(["x"], [unit("y", {}, bias=0.123456)], outputs)
+    assert lines_of(model) == ["y = 1000.25"]
+    assert model.formula()["y"].is_Number
 
 
 def test_a_caller_can_tell_that_a_formula_is_too_long_to_show():

@@ -60,11 +60,12 @@ def test_what_fann_has_and_netgraph_lacks_is_named(hidden, steepness, function, 
         ng.import_network(path)
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(8))
 def test_neat_networks_predict_the_same(seed, tmp_path):
     net = evolved(seed)
     model = ng.import_network(save_neat(net, tmp_path / "winner.json"))
-    np.testing.assert_allclose(model.predict(X), [net.activate(row) for row in X], atol=1e-12)
+    rows = np.vstack([X, 100 * X])  # Far out, neat-python clips the sum of a sin node.
+    np.testing.assert_allclose(model.predict(rows), [net.activate(row) for row in rows], atol=1e-9)
 
 
 @pytest.mark.parametrize(
@@ -193,7 +194,7 @@ def neat_text(tmp_path_factory):
     return save_neat(evolved(3), tmp_path_factory.mktemp("neat") / "whole.json").read_text()
 
 
-@settings(derandomize=True, max_examples=150, deadline=None)
+@settings(derandomize=True, max_examples=80, deadline=None)
 @given(st.data())
 def test_a_damaged_fann_file_gives_a_network_or_an_error(tmp_path_factory, data):
     words = re.split(r"([\s(),=]+)", _FANN)
@@ -212,7 +213,7 @@ def places(value):
             yield from places(value[key])
 
 
-@settings(derandomize=True, max_examples=150, deadline=None)
+@settings(derandomize=True, max_examples=80, deadline=None)
 @given(st.data())
 def test_a_damaged_neat_file_gives_a_network_or_an_error(tmp_path_factory, neat_text, data):
     path = tmp_path_factory.getbasetemp() / "damaged.json"

@@ -8,7 +8,7 @@ from typing import Any
 import networkx as nx
 import sympy
 
-from netgraph.activations import ACTIVATIONS
+from netgraph.activations import ACTIVATIONS, FLOATS
 from netgraph.errors import SpecError
 from netgraph.exchange.equations import in_own_units
 from netgraph.exchange.plan import Factor, Plan, Reading, plan_of, unused_name
@@ -46,6 +46,9 @@ def formula(graph: nx.DiGraph) -> dict[str, sympy.Expr]:
     # Left to simplify, SymPy would multiply centred factors out, and take minutes over deep nets.
     with sympy.evaluate(False):
         for index, step in enumerate(plan.steps):
+            if not step.terms:
+                values[index] = _number(ACTIVATIONS[step.activation].value(FLOATS, step.bias))
+                continue
             terms = [_product(weight, factors, values) for weight, factors in step.terms]
             total = sympy.Add(*[_number(step.bias)] * bool(step.bias), *terms)
             coefficient, rest = total.as_coeff_Mul()

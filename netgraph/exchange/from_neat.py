@@ -22,6 +22,8 @@ _ACTIVATIONS = {  # Ours, and the steepness that neat-python builds into its own
     "relu": ("relu", 1.0),
     "identity": ("linear", 1.0),
 }
+_SINE_ENDS = 12.0
+"""neat-python clips the sum of a sin node to plus or minus this."""
 _CHOICES = ("max", "min", "maxabs", "median")
 """Aggregations that netgraph does not have, but that equal a sum if there is nothing to choose."""
 
@@ -100,7 +102,8 @@ def neat_document(content: dict[str, Any]) -> Document:
         raise SpecError("connections: found a cycle. Evolve with feed_forward = True.")
 
     def layer(name: str, keys: list[int]) -> Document:
-        return {"name": name, "units": [_unit(names[k], nodes.get(k), links[k]) for k in keys]}
+        units = [each for k in keys for each in _units(names[k], nodes.get(k), links[k])]
+        return {"name": name, "units": units}
 
     ends = set(outputs)
     hidden = filter(None, (sorted(set(keys) - ends) for keys in nx.topological_generations(graph)))
@@ -113,10 +116,10 @@ def neat_document(content: dict[str, Any]) -> Document:
     }
 
 
-def _unit(name: str, node: _Node | None, links: list[tuple[str, float]]) -> Document:
+def _units(name: str, node: _Node | None, links: list[tuple[str, float]]) -> list[Document]:
     """neat-python's activation(bias + response * aggregation(weight * source, ...))."""
     if node is None:  # An output that neat-python never evaluates stays at 0.
-        return unit(name, "linear", 0.0, {})
+        return [unit(name, "linear", 0.0, {})]
     aggregation = node.aggregation.name
     _require(node, "activation", node.activation, _ACTIVATIONS)
     if node.aggregation.custom or aggregation not in _CHOICES or len(links) > 1:
@@ -132,7 +135,15 @@ def _unit(name: str, node: _Node | None, links: list[tuple[str, float]]) -> Docu
     else:
         bias += node.response  # The product of nothing is 1.
     activation, steepness = _ACTIVATIONS[node.activation.name]
-    return unit(name, activation, bias, weights, steepness)
+    guards = {f"{name}_above": 1.0, f"{name}_below": -1.0} if activation == "sin" else {}
+    # Each guard takes back what the sum has beyond one end, and is 0 (so prunable) within them.
+    return [
+        *(
+            unit(guard, "relu", bias - side * _SINE_ENDS, weights, side)
+            for guard, side in guards.items()
+        ),
+        unit(name, activation, bias, weights | {g: -side for g, side in guards.items()}, steepness),
+    ]
 
 
 def _require(node: _Node, role: str, function: _Function, known: Collection[str]) -> None:

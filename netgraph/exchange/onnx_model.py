@@ -138,5 +138,5 @@ def _sums(steps: list[Step], values: _Values, blank: Tensor, dtype: str) -> Tens
 
 def _softmax(scores: Tensor) -> Tensor:
     """Spelt out, because the Softmax operator transposes to work along this axis."""
-    powers = (scores - scores.op("ReduceMax", axes=[0])).op("Exp")
+    powers = scores.op("Sub", scores, scores.op("ReduceMax", axes=[0])).op("Exp")
     return powers.op("Div", powers, powers.total())
