@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from netgraph.errors import DataError, FileError, shown
-from netgraph.exchange.printed import READABLE_WEIGHTS, printed
+from netgraph.exchange.printed import READABLE_WEIGHTS, is_readable, printed
 from netgraph.files import StrPath, write_whole
 from netgraph.network import Network
 from netgraph.result import Result
@@ -159,7 +159,7 @@ def _only(most: int, total: int, what: str) -> str:
 
 def _model(network: Network, x: NDArray[Any], y: NDArray[Any]) -> list[Section]:
     hint = "Hover over a line or a node for its numbers. Drag to move; Ctrl and the wheel zoom."
-    if network.n_weights <= READABLE_WEIGHTS:
+    if is_readable(network.graph):
         formula = Section("Formula", formula=printed(network.graph, x))
     else:
         why = f"With more than {READABLE_WEIGHTS} weights, it is too long to show here."

@@ -12,7 +12,8 @@ from netgraph.views.report.chart import BLUE, FAINT, FONT_SIZE, ORANGE, Chart, M
 
 BOXES = (
     "A box spans the middle half of its runs, its tick is their median, and its line runs from "
-    "the least to the most. The figure at the right is the blue box's median."
+    "the least to the most. The figure at the right is the blue box's median. "
+    "Runs that diverged have no box."
 )
 _MEASURES = {"epochs": "Epochs", "n_weights": "Weights", "loss": "Loss"}
 _ROOM = 290
