@@ -173,7 +173,7 @@ class Network:
         return self._edited(edits.remove_term, unit, of)
 
     def with_unit(self, name: str, **keys: Any) -> "Network":
-        """Set keys of a unit object on a unit or a layer's units. A new name adds a unit."""
+        """Set keys on a unit or on a layer's units. A new name with `terms` adds a unit."""
         return self._edited(edits.set_unit, name, keys)
 
     def without(self, *names: str) -> "Network":
@@ -237,6 +237,8 @@ def _if_shorthand(spec: Spec) -> Spec | None:
 
 def load(path: StrPath) -> Network:
     """Read a spec or a saved model."""
+    if isinstance(path, Spec | Mapping):
+        raise SpecError("load() takes the path of a file. For a dict or a Spec, use Network().")
     try:
         spec = Spec.parse(parse_json(read_bytes(path, MAX_SPEC_BYTES)))
         return Network._of(build_graph(spec, str(Path(path).resolve().parent)), _if_shorthand(spec))

@@ -10,8 +10,9 @@ from typing import Any
 
 from netgraph.errors import SpecError, shown
 from netgraph.network import Network
+from netgraph.spec.base import Model
 from netgraph.spec.limits import MAX_UNITS
-from netgraph.spec.models import Layer
+from netgraph.spec.models import Degree, Layer
 from netgraph.spec.names import unit_names
 
 Size = int | Sequence[Any]
@@ -44,6 +45,8 @@ def sigma_pi(
 
 def mlp(sizes: Sequence[Size], **keys: Any) -> Network:
     """A multilayer perceptron: `sigma_pi` of order 1."""
+    if "order" in keys:
+        raise SpecError("An MLP has no products, so it takes no order. Use sigma_pi().")
     return sigma_pi(sizes, 1, **keys)
 
 
@@ -56,22 +59,34 @@ def pi_sigma(
     sizes: Sequence[Size], order: int = 2, *, output: str = "sigmoid", **spec: Any
 ) -> Network:
     """Each output is the product of `order` linear sums. `sizes` is [inputs, outputs]."""
-    return _products_of_sums(sizes, [order], output, spec)
+    return _products_of_sums(sizes, [_degree(order)], output, spec)
 
 
 def ridge_polynomial(
     sizes: Sequence[Size], order: int = 2, *, output: str = "sigmoid", **spec: Any
 ) -> Network:
     """Each output adds Pi-Sigma blocks of degree 1 to `order`. `sizes` is [inputs, outputs]."""
-    Layer.parse({"name": "y", "order": order})
-    return _products_of_sums(sizes, range(1, order + 1), output, spec)
+    return _products_of_sums(sizes, range(1, _degree(order) + 1), output, spec)
+
+
+class _Block(Model):
+    order: Degree
+
+
+def _degree(order: int) -> int:
+    return _Block.parse({"order": order}).order
 
 
 def _products_of_sums(
     sizes: Sequence[Size], degrees: Sequence[int], output: str, spec: dict[str, Any]
 ) -> Network:
     inputs, outputs = _sizes(sizes, "[inputs, outputs]", 2, 2)
-    names = unit_names(Layer.parse({"name": "y", "units": outputs, "order": list(degrees)}))
+    names = unit_names(Layer.parse({"name": "y", "units": outputs}))
+    if (count := len(names) * sum(degrees)) > MAX_UNITS:
+        raise SpecError(
+            f"That needs {count:,} sums; the limit is {MAX_UNITS:,} units. "
+            "Use fewer outputs, or a lower order."
+        )
     units, used = [], 0
     for name in names:
         terms = []
@@ -87,7 +102,7 @@ def _products_of_sums(
 
 
 def _sizes(sizes: Sequence[Size], form: str, least: int, most: int) -> Sequence[Size]:
-    if not isinstance(sizes, list | tuple) or not least <= len(sizes) <= most:
+    if not isinstance(sizes, list | tuple) or not least <= len(sizes) <= most or None in sizes:
         raise SpecError(f"sizes: found {shown(sizes)}, expected {form}.")
     return sizes
 

@@ -32,12 +32,12 @@ def remove_term(document: Document, name: str, factors: str | Sequence[str]) -> 
 
 
 def set_unit(document: Document, name: str, keys: dict[str, Any]) -> None:
-    """Change keys of a unit or of a layer's units, or add a unit if the name is new."""
-    if name in _members(document):
-        for unit in _units_called(document, name):
-            unit.update(keys)
-    else:
-        document["layers"].append({"name": name, "units": [{"name": name, "terms": [], **keys}]})
+    """Change keys of a unit or of a layer's units. A new name with `terms` adds a unit."""
+    Unit.parse({"name": name, **keys}, "with_unit")
+    if "terms" in keys and name not in _members(document):
+        document["layers"].append({"name": name, "units": [{"name": name}]})
+    for unit in _units_called(document, name, ' To add a unit, give it "terms".'):
+        unit.update(keys)
 
 
 def remove_nodes(document: Document, names: Sequence[str]) -> None:
@@ -83,8 +83,9 @@ def _members(document: Document) -> dict[str, list[dict[str, Any]]]:
     return layers | {unit["name"]: [unit] for units in layers.values() for unit in units}
 
 
-def _units_called(document: Document, name: str) -> list[dict[str, Any]]:
+def _units_called(document: Document, name: str, advice: str = "") -> list[dict[str, Any]]:
     members = _members(document)
     if name not in members:
-        raise SpecError(f"No unit or layer is called {shown(name)}. {suggestion(name, members)}")
+        hint = suggestion(name, members) + advice
+        raise SpecError(f"No unit or layer is called {shown(name)}. {hint}")
     return members[name]

@@ -35,7 +35,8 @@ def units(graph: nx.DiGraph) -> list[str]:
 
 def live_terms(graph: nx.DiGraph, node: Source) -> Iterator[tuple[Source, dict[str, Any]]]:
     """The unmasked edges into a node, as (source, attributes)."""
-    return ((s, edge) for s, _, edge in graph.in_edges([node], data=True) if edge.get("mask", True))
+    # The public views cost several times as much, for each node or for each edge.
+    return (term for term in graph._pred[node].items() if term[1].get("mask", True))
 
 
 def live_nodes(graph: nx.DiGraph) -> list[Source]:

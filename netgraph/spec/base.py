@@ -38,6 +38,8 @@ NonNegative = Annotated[Number, Field(ge=0)]
 Count = Annotated[int, *whole(0)]
 PositiveCount = Annotated[int, *whole(1)]
 Flag = Annotated[bool, Strict()]
+Text = Annotated[str, Field(strict=True, min_length=0)]
+"""The bound makes pydantic decode the text, and so refuse what could not be saved as UTF-8."""
 Name = Annotated[str, Field(strict=True, min_length=1)]
 
 TEXT, NUMBER, FLAG, LIST, OBJECT = (
@@ -151,6 +153,8 @@ def _line(detail: ErrorDetails, place: str) -> str:
         text = f"found {context['actual_length']:,} items; the limit is {context['max_length']:,}."
     elif kind == "less_than_equal":
         text = f"{found}; the limit is {context['le']:,}."
+    elif kind == "string_unicode":
+        text = f"{found}, which holds half of a Unicode pair. Retype the text."
     else:
         expected = detail["msg"].removeprefix("Input should be ").replace("'", '"')
         expected = "a number, or false" if expected == "False" else expected

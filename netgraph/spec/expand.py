@@ -68,7 +68,11 @@ def _sources(layers: list[Layer], index: int, names: Names) -> list[str]:
     layer, place = layers[index], f"layers[{index}]"
     if layer.from_ is not None:
         given = [layer.from_] if isinstance(layer.from_, str) else layer.from_
-        sources = names.sources(given, f"{place}.from")
+        if layer.combine == "product":  # A factor that is named twice is squared.
+            each = (names.sources([name], f"{place}.from") for name in given[: MAX_ORDER + 1])
+            sources = [node for nodes in each for node in nodes]
+        else:
+            sources = names.sources(given, f"{place}.from")
     elif any(part.terms is not None for part in (layer, *_unit_objects(layer))):
         sources = []
     else:

@@ -18,6 +18,7 @@ from netgraph.spec.base import (
     Model,
     Name,
     Number,
+    Text,
     either,
     fault,
     whole,
@@ -129,13 +130,13 @@ AnyOutput = Annotated[Annotated[Name, TEXT] | Annotated[Output, OBJECT], _COLUMN
 class Spec(Model):
     """A netgraph network: its topology, how to train it and, once trained, its numbers."""
 
-    schema_: Annotated[str | None, Field(alias="$schema")] = None
+    schema_: Annotated[Text | None, Field(alias="$schema")] = None
     """Where an editor finds this schema."""
     format: Annotated[int, *whole(1, FORMAT)] = FORMAT
     """The version of the format."""
-    name: str | None = None
+    name: Text | None = None
     """A title for pictures and reports."""
-    description: str | None = None
+    description: Text | None = None
     """Free text."""
     dtype: Literal["float32", "float64"] = "float32"
     """The precision of training and prediction. Raw columns are scaled in float64 first."""
@@ -148,7 +149,7 @@ class Spec(Model):
     data: Annotated[Name, BeforeValidator(_path_text)] | None = None
     """The table to train on, relative to this file's folder."""
     train: Train = Field(default_factory=Train)
-    """How the network is trained."""
+    """The optimizer, the rules, and when to stop."""
 
     @model_validator(mode="before")
     @classmethod

@@ -20,6 +20,9 @@ from netgraph.spec.base import (
     fault,
 )
 
+_Start = Annotated[Number, Field(ge=-1e30, le=1e30)]
+"""A parameter of `init`, small enough that every draw is finite in float32."""
+
 
 class Sgd(Model):
     """Gradient descent with momentum, as in both papers."""
@@ -39,6 +42,13 @@ class Adam(Model):
     """Which optimizer this is."""
     rate: NonNegative = 0.01
     """The learning rate."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _no_momentum(cls, value: Any) -> Any:
+        if isinstance(value, Mapping) and "momentum" in value:
+            raise fault('Adam takes no momentum. Remove it, or set "kind": "sgd".', "momentum")
+        return value
 
 
 class Cg(Model):
@@ -67,9 +77,9 @@ class Uniform(Model):
 
     kind: Literal["uniform"] = "uniform"
     """Which distribution this is."""
-    low: Number = -1.0
+    low: _Start = -1.0
     """The lower bound."""
-    high: Number = 1.0
+    high: _Start = 1.0
     """The upper bound."""
 
     @model_validator(mode="after")
@@ -84,9 +94,9 @@ class Normal(Model):
 
     kind: Literal["normal"] = "normal"
     """Which distribution this is."""
-    mean: Number = 0.0
+    mean: _Start = 0.0
     """Its mean."""
-    std: NonNegative = 1.0
+    std: Annotated[_Start, Field(ge=0)] = 1.0
     """Its standard deviation."""
 
 

@@ -62,11 +62,14 @@ def _input_limits(wiring: Wiring) -> tuple[set[int], set[int]]:
     outputs = {unit for head in circuit.heads for unit in head.units}
     pinned: set[int] = set()
     anchored: set[int] = set()
-    for unit, (cell, first) in enumerate(zip(circuit.cells, circuit.starts.tolist(), strict=False)):
+    for unit in reversed(range(len(circuit.cells))):
+        cell, first = circuit.cells[unit], int(circuit.starts[unit])
         free: set[Factors] = {f for k, f in enumerate(cell.terms, first) if trained[k]}
-        # The 1 that `"combine": "product"` writes says nothing about the factors' units.
+        # The 1 that `"combine": "product"` writes says nothing about the factors' units, unless
+        # a given weight reads the product in turn.
         bare = not free and len(cell.terms) == 2 and wiring.numbers[first + 1] == 1
         bare = bare and len(cell.terms[1]) > 1 and unit not in outputs
+        bare = bare and circuit.n_inputs + unit not in pinned
         for k, factors in enumerate(cell.terms, first):
             if given[k] and not bare:
                 pinned.update(factors)
