@@ -76,7 +76,7 @@ def plan(
     points, numbers = [], 0
     for leaves in _combinations(grid, len(seed_list)):
         train_leaves, topology = split_leaves(leaves)
-        train, shape = base.changed(train_leaves), json.dumps(topology)
+        train, shape = base.changed(_fixed(settings, train_leaves)), json.dumps(topology)
         if shape not in networks:
             networks[shape] = network._reshaped(topology)
             _require_same_columns(network, networks[shape], topology)
@@ -86,6 +86,19 @@ def plan(
         numbers += problems[key].circuit.n_numbers * len(seed_list)
         _require_within(numbers, MAX_NUMBERS, "parameters in all runs together")
     return Plan(points, seed_list, (x, y))
+
+
+def _fixed(settings: dict[str, Any], point: dict[str, Any]) -> dict[str, Any]:
+    """A point's leaves, with those set for the whole sweep wherever the point leaves room.
+
+    Another `kind` starts from its own defaults, which would otherwise undo `--set optimizer.rate`.
+    """
+    kept = {}
+    for path, value in settings.items():
+        key, _, leaf = path.partition(".")
+        if leaf and isinstance(part := point.get(key, {}), dict) and leaf not in part:
+            kept[path] = value
+    return kept | point
 
 
 def run(
@@ -148,6 +161,7 @@ def _combinations(grid: Mapping[str, Any], n_seeds: int) -> list[dict[str, Any]]
     for key, values in grid.items():
         if key in ("seed", "train.seed"):
             raise SpecError("grid: seeds are an axis of their own. Give them as seeds.")
+        key = "train.loss" if key == "loss" else key  # The table's "loss" is the one reached.
         if isinstance(values, Iterable) and not isinstance(values, str | Mapping | Model):
             axes[key] = [_as_json(value, key) for value in islice(values, MAX_SETTINGS + 1)]
         if not axes.get(key):

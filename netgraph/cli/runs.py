@@ -19,6 +19,7 @@ from netgraph.cli.terminal import (
 )
 from netgraph.errors import SpecError
 from netgraph.files import write_whole
+from netgraph.spec.grid import split_leaves
 
 if TYPE_CHECKING:
     from netgraph.result import Result
@@ -92,7 +93,8 @@ def sweep(
 
     resumable = resume and out is not None and (out / "blocks").is_dir()
     with output_folder(out, spec, force or resumable) as folder, progress_shown() as show:
-        planned, interrupted = sweeping.plan(network, None, None, seeds, axes, {}), False
+        fixed, interrupted = split_leaves(leaves)[0], False
+        planned = sweeping.plan(network, None, None, seeds, axes, fixed)
         if force and not resume:
             discard(folder, "blocks")
         try:
@@ -113,7 +115,7 @@ def sweep(
         counts = {"runs": len(study), "best": study.leaves(study.best_row), "repeat": repeat}
         say_json(_facts(best) | counts | {"summary": study.summary.to_dicts(), "out": str(folder)})
     else:
-        _say_summary(study, list(axes))
+        _say_summary(study, list(planned.points[0].leaves))
         say(f"\nBest run: {_reached(best)}\nRepeat it: {repeat}")
         say_files(folder, names)
     finish(
@@ -148,17 +150,19 @@ def _repeat(
 ) -> str:
     from netgraph.study import leaf_text
 
-    leaves = leaves | run
+    point = dict(run)
     words = [
         command,
         spec,
         *(["--data", data] if data else []),
         *more,
         "--seed",
-        leaves.pop("seed"),
+        point.pop("seed"),
     ]
-    for key, value in leaves.items():
-        words += ["--set", f"{key}={leaf_text(value)}"]
+    # A grid's values stay with --grid, since one may undo a --set, as zeroing=null does.
+    for option, pairs in (("--set", leaves), ("--grid", point)):
+        for key in (key for key in pairs if key != "seed"):
+            words += [option, f"{key}={leaf_text(pairs[key])}"]
     return command_line(*words)
 
 
