@@ -8,15 +8,12 @@ import pytest
 
 import netgraph as ng
 from netgraph.spec.products import source_of
-from netgraph.training import runner
 
 CASES = sorted((Path(__file__).parent / "cases").glob("*.json"))
 
 
-@pytest.mark.parametrize("lanes", ["units", "rows", "runs"])
 @pytest.mark.parametrize("path", CASES, ids=lambda path: path.stem)
-def test_case(path, lanes, monkeypatch):
-    monkeypatch.setattr(runner, "lanes_for", lambda *_: lanes)
+def test_case(path, lanes):
     case = json.loads(path.read_text())
     graph = ng.train(ng.Network(case["spec"]), case["X"], case["Y"]).network.graph
     for unit in (unit for layer in case["spec"]["layers"] for unit in layer["units"]):
