@@ -8,6 +8,7 @@ import argparse
 import logging
 import os
 from pathlib import Path
+from time import perf_counter, process_time
 
 from tools.benchmark import report
 from tools.benchmark.timing import Options, on_cores
@@ -33,7 +34,7 @@ def main() -> None:
     logger.setLevel(logging.DEBUG if arguments.verbose else logging.INFO)
     seconds, repeats, seeds = (0.1, 1, 1) if arguments.quick else (0.3, 3, 5)
     given = (arguments.scale, arguments.seed, arguments.case, arguments.tables)
-    options = Options(seconds, repeats, *given, arguments.peer_results)
+    options = Options(seconds, repeats, arguments.clock, *given, arguments.peer_results)
 
     groups, fitted = [], ""
     for name in arguments.sections or SECTIONS:
@@ -57,6 +58,14 @@ def _arguments(sections: list[str]) -> argparse.Namespace:
     add("--case", default="", metavar="TEXT", help="only cases or tables whose name holds TEXT")
     add("--scale", type=float, default=1.0, help="multiplies layer sizes and training rows")
     add("--seed", type=int, default=0, help="for the timed cases' data, masks and weights")
+    add(
+        "--cpu-time",
+        dest="clock",
+        action="store_const",
+        const=process_time,
+        default=perf_counter,
+        help="for a busy machine: time the one-core cases by processor time, which hides waiting",
+    )
     add("--verbose", action="store_true", help="show the time of each variant of each peer")
     add("--tables", type=Path, metavar="DIR", help="fit: NAME.train.csv and NAME.test.csv files")
     add("--peer-results", type=Path, metavar="JSON", help="fit: reuse and save PyTorch's results")

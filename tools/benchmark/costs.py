@@ -6,6 +6,7 @@ import sys
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from time import perf_counter
 from typing import NamedTuple
 
 from tools.benchmark.jobs import Case, Job
@@ -33,7 +34,8 @@ def threads(case: Case, options: Options) -> Row:
         with on_cores(cores):
             job.train(epochs, jobs=cores)
 
-    seconds = race({"one thread": partial(train, 1), "two threads": partial(train, 2)}, {}, options)
+    works = {"two threads": partial(train, 2), "one thread": partial(train, 1)}
+    seconds = race(works, {}, options._replace(clock=perf_counter))
     return _slowdown(case, job, seconds, "one thread", "two threads")
 
 
@@ -66,5 +68,7 @@ def startup(command: Command, options: Options) -> Row:
     with TemporaryDirectory() as out, on_cores(len(CORES)):
         ours = repeated(python, "-m", "netgraph", "train", command.spec, "--out", out, "--force")
         theirs = repeated(python, "-c", "import torch")
-        seconds = race({"netgraph": ours}, {"import torch": theirs}, options)
+        seconds = race(
+            {"netgraph": ours}, {"import torch": theirs}, options._replace(clock=perf_counter)
+        )
     return against_peers(str(command), seconds, 1e-3)

@@ -19,7 +19,7 @@ def measure(case: Case, options: Options) -> Row:
     first, *rest = (layer.mask.size for layer in job.model.layers)
     spin, spin_flops = _multiply_adds()
     flops = {"netgraph": 2 * (2 * first + 3 * sum(rest)) * job.rows_per_epoch, "peak": spin_flops}
-    seconds = race({"netgraph": job.train, "peak": spin}, {}, options)
+    seconds = race({"netgraph": job.train}, {"peak": spin}, options)
     rates = {name: flops[name] / each / 1e9 for name, each in seconds.items()}
     return Row(str(case), rates, rates["netgraph"] / rates["peak"])
 

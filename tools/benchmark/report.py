@@ -81,7 +81,7 @@ def hardware() -> str:
     processor = ", ".join([about.get("model name", platform.machine()), *simd])
     libraries = ", ".join(f"{name} {version(name)}" for name in LIBRARIES)
     return (
-        f"## Hardware\n\n{processor}; {len(CORES)} cores; {platform.system()}. "
+        f"## Hardware\n\n{processor}; cores: {len(CORES)}; {platform.system()}. "
         f"Python {platform.python_version()}, {libraries}.\n"
     )
 

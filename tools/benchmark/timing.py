@@ -3,14 +3,14 @@
 import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from math import ceil, inf
 from pathlib import Path
-from time import perf_counter
 from typing import NamedTuple
 
 CORES = sorted(os.sched_getaffinity(0))
 PROBE_SHARE = 0.1
-CLOSE = 1.5
-"""A peer that a probe finds this many times slower than the fastest is not timed again."""
+PLAUSIBLE, CLOSE = 10, 1.5
+"""Within these multiples of the fastest peer's time, a peer is probed again, and timed in full."""
 
 Work = Callable[[int], object]
 """Does something so many times: epochs, or calls."""
@@ -20,6 +20,7 @@ class Options(NamedTuple):
     seconds: float
     """About how long one timing lasts."""
     repeats: int
+    clock: Callable[[], float]
     scale: float
     seed: int
     case: str
@@ -48,31 +49,32 @@ def _pin(cores) -> None:
 def race(ours: Mapping[str, Work], peers: Mapping[str, Work], options: Options) -> dict[str, float]:
     """Each contender's best seconds for doing its work once, warm, over interleaved repeats.
 
-    Each repeats its work as often as fills `options.seconds`, so that all spread their set-up over
-    the same time and a slow peer does not hold up the run.
+    Each peer repeats its work as often as fills `options.seconds`, so that a slow one does not hold
+    up the run. So does the first of `ours`, and the others repeat theirs as often as it does.
     """
-    works, best = {**ours, **peers}, {}
-    for name, work in works.items():
+    works, (leader, *followers) = {**ours, **peers}, ours
+    best, counts = dict.fromkeys(works, inf), dict.fromkeys(works, 1)
+
+    def timed(name: str, count: int) -> float:
+        begin = options.clock()
+        works[name](count)
+        elapsed = options.clock() - begin
+        best[name] = min(best[name], elapsed / count)
+        return elapsed
+
+    for work in works.values():
         work(1)
-        best[name] = _fill(work, 1, options.seconds * PROBE_SHARE)
-    fastest = min((best[name] for name in peers), default=0)
-    close = [*ours, *(name for name in peers if best[name] < CLOSE * fastest)]
-    for _ in range(options.repeats):
-        for name in close:
-            count = max(1, round(options.seconds / best[name]))
-            best[name] = min(best[name], _fill(works[name], count, options.seconds))
+    probe = options.seconds * PROBE_SHARE
+    rounds = [(probe, inf), (probe, PLAUSIBLE), *[(options.seconds, CLOSE)] * options.repeats]
+    for seconds, within in rounds:
+        limit = within * min((best[name] for name in peers), default=inf)
+        for name in [leader, *(name for name in peers if best[name] <= limit)]:
+            counts[name] = max(counts[name], round(seconds / best[name]))
+            while (elapsed := timed(name, counts[name])) < 0.7 * seconds:
+                counts[name] = ceil(counts[name] * seconds / elapsed)
+        for name in followers:
+            timed(name, counts[leader])
     return best
-
-
-def _fill(work: Work, count: int, seconds: float) -> float:
-    """Raise the count until the work lasts about `seconds`. Returns the seconds for one."""
-    while True:
-        begin = perf_counter()
-        work(count)
-        elapsed = perf_counter() - begin
-        if elapsed > 0.6 * seconds:
-            return elapsed / count
-        count = max(count + 1, round(count * seconds / elapsed))
 
 
 def repeated(call: Callable[..., object], *arguments: object) -> Work:
