@@ -6,7 +6,9 @@ from pathlib import Path
 import matplotlib as mpl
 import numpy as np
 import polars as pl
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullLocator
 
 import netgraph as ng
 from netgraph.files import write_whole
@@ -23,6 +25,7 @@ STYLE = {
     "axes.spines.right": False,
     "legend.frameon": False,
     "figure.constrained_layout.use": True,
+    "svg.fonttype": "none",
     "svg.hashsalt": "netgraph",  # The same figure gives the same file.
 }
 
@@ -38,20 +41,21 @@ def save(figure: Figure, path: Path) -> None:
 def fits(columns: dict[str, tuple[str, dict[str, ng.Network]]]) -> Figure:
     """For each title, a table and two networks: their fits above, and their convergence below."""
     figure = Figure(figsize=(9, 4.8))
-    axes = figure.subplots(2, len(columns), sharey="row", squeeze=False)
+    axes = figure.subplots(2, len(columns), sharex="row", sharey="row", squeeze=False)
     line = np.linspace(0, 1, 120)[:, None]
     for (top, bottom), (title, (table, networks)) in zip(axes.T, columns.items(), strict=True):
         top.plot(*gain.points(table), "o", ms=3.5, mfc="none", mew=0.7, color=GREY, label="Data")
         styles = ({"color": BLUE, "ls": "-"}, {"color": VERMILION, "ls": (0, (3, 1.5))})
         for (label, network), style in zip(networks.items(), styles, strict=True):
             result = ng.train(network)
-            top.plot(line, result.network.predict(line), label=label, **style)
+            top.plot(line, result.network.predict(line), label=label.capitalize(), **style)
             errors = _errors(network, result.epochs)
             bottom.loglog(errors["epochs"], errors["mse"], **style)
             bottom.plot(result.epochs, result.mse, "o", ms=4, color=style["color"])
         bottom.axhline(result.settings.stop.mse, color=GREY, lw=0.8, ls=":", label="Error target")
         top.set(title=title.capitalize(), xlabel="x", ylim=(0, 1), xticks=(0, 0.5, 1))
-        bottom.set(xlabel="Epoch", xlim=(1, None))
+        bottom.set_xlabel("Epoch")
+    _decades(axes[1, 0], 1)
     axes[0, 0].set_ylabel("y")
     axes[1, 0].set_ylabel("Mean squared error")
     _legend(figure)
@@ -70,23 +74,24 @@ def _errors(network: ng.Network, epochs: int) -> pl.DataFrame:
 @mpl.rc_context(STYLE)
 def epochs(runs: dict[str, dict[str, pl.DataFrame]]) -> Figure:
     """Every run of every method on the curves, beside the paper's single runs."""
-    figure = Figure(figsize=(9, 2.9))
+    figure = Figure(figsize=(9, 3.2))
     axes = figure.subplots(1, len(runs), sharex=True, sharey=True)
     for index, (ax, (case, tables)) in enumerate(zip(axes, runs.items(), strict=True)):
         for row, (method, table) in enumerate(tables.items()):
             met = table.filter("converged")["epochs"]
             heights = row + np.linspace(-0.2, 0.2, len(met))
-            ax.plot(met, heights, ".", color=BLUE, ms=3, alpha=0.55, mew=0, label="One seed")
+            ax.plot(met, heights, ".", color=BLUE, ms=4, alpha=0.55, mew=0, label="One seed")
             ax.vlines(met.median() or [], row - 0.3, row + 0.3, VERMILION, label="Median", zorder=3)
             if method in gain.PAPER:
                 ax.plot(gain.PAPER[method][index], row, zorder=4, **PAPER)
             if missed := len(table) - len(met):
                 place = {"transform": ax.get_yaxis_transform(), "va": "center", "size": 8}
                 ax.text(0.03, row, f"{missed} failed", color="0.3", **place)
-        ax.set(title=case.capitalize(), xscale="log", xlim=(100, 1e5), xlabel="Epochs")
+        ax.set(title=case.capitalize(), xscale="log", xlabel="Epochs")
         ax.set_yticks(range(len(tables)), tables)
         ax.grid(axis="x", color="0.92")
     axes[0].invert_yaxis()
+    _decades(axes[0], 100)
     _legend(figure)
     return figure
 
@@ -111,13 +116,20 @@ def thresholds(runs: dict[str, zeroing.Runs]) -> Figure:
             shares = [100 * table[column].sum() / len(table) for table in tables]
             success.plot(levels, shares, marker=".", label=label, **style)
         weights.set(title=name, ylim=(0, 52))
-        time.set(yscale="log")
+        time.set_yscale("log")
         success.set(xlabel="Zeroing threshold", ylim=(0, 104))
     for ax, label in zip(axes[:, 0], ("Weights left", "Epochs", "Share of seeds, %"), strict=True):
         ax.set_ylabel(label)
     figure.align_ylabels()
     _legend(figure)
     return figure
+
+
+def _decades(ax: Axes, first: int) -> None:
+    """Start a logarithmic x axis at `first`, and label each power of ten however narrow it is."""
+    ax.set_xlim(left=first)
+    ax.xaxis.set_major_locator(LogLocator(numticks=10))
+    ax.xaxis.set_minor_locator(NullLocator())
 
 
 def _legend(figure: Figure) -> None:
