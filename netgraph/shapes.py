@@ -101,10 +101,17 @@ def _products_of_sums(
     return Network({"inputs": _inputs(inputs), "layers": layers, **spec})
 
 
-def _sizes(sizes: Sequence[Size], form: str, least: int, most: int) -> Sequence[Size]:
-    if not isinstance(sizes, list | tuple) or not least <= len(sizes) <= most or None in sizes:
-        raise SpecError(f"sizes: found {shown(sizes)}, expected {form}.")
-    return sizes
+def _sizes(sizes: Any, form: str, least: int, most: int) -> list[Size]:
+    if isinstance(sizes := _plain(sizes), list | tuple) and least <= len(sizes) <= most:
+        plain = list(map(_plain, sizes))
+        if None not in plain:
+            return plain
+    raise SpecError(f"sizes: found {shown(sizes)}, expected {form}.")
+
+
+def _plain(value: Any) -> Any:
+    """An array, or a data frame's columns, as a list."""
+    return value.tolist() if hasattr(value, "tolist") else value
 
 
 def _inputs(size: Size) -> Size:

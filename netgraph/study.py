@@ -71,7 +71,10 @@ class Study:
         """The row of the smallest network that met its target, else of the lowest loss."""
         runs = self._summary
         sizes = (runs["n_parameters"] * runs["met"], runs["n_weights"] * runs["met"])
-        return int(np.lexsort((runs["loss"], *sizes, runs["diverged"], ~runs["met"]))[0])
+        # Losses of different kinds, or on differently scaled targets, cannot be compared.
+        kinds = {(p.setting.train.loss, p.setting.train.standardize) for p in self._points}
+        error = runs["loss" if len(kinds) == 1 else "mse"]
+        return int(np.lexsort((error, *sizes, runs["diverged"], ~runs["met"]))[0])
 
     @cached_property
     def best(self) -> Network:

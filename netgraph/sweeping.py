@@ -162,6 +162,8 @@ def _combinations(grid: Mapping[str, Any], n_seeds: int) -> list[dict[str, Any]]
         if key in ("seed", "train.seed"):
             raise SpecError("grid: seeds are an axis of their own. Give them as seeds.")
         key = "train.loss" if key == "loss" else key  # The table's "loss" is the one reached.
+        if str(key).removeprefix("train.") in (str(each).removeprefix("train.") for each in axes):
+            raise SpecError(f"grid: {shown(key)} is given twice. Give it once.")
         if isinstance(values, Iterable) and not isinstance(values, str | Mapping | Model):
             axes[key] = [_as_json(value, key) for value in islice(values, MAX_SETTINGS + 1)]
         if not axes.get(key):

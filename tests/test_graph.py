@@ -109,6 +109,13 @@ def test_an_edited_copy():
     assert ng.from_networkx(graph) == expected
 
 
+def test_a_relabelled_input_keeps_its_place():
+    graph = nx.relabel_nodes(ng.mlp([3, 1], name="").to_networkx(), {"x0": "a"}, copy=False)
+    graph.add_edge("b", "y_0")
+    net = ng.from_networkx(graph)
+    assert (net.graph.graph["inputs"], net.to_dict()["name"]) == (["a", "x1", "x2", "b"], "")
+
+
 @pytest.mark.parametrize(
     ("graph", "message"),
     [

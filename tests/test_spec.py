@@ -149,7 +149,8 @@ def test_typed_classes_say_the_same_as_json():
     ("net", "n_weights"),
     [
         (ng.mlp([4, 4, 3]), 28),
-        (ng.mlp([4, 5, 3]), 35),
+        (ng.mlp(np.array([4, 5, 3])), 35),
+        (ng.mlp([np.array(["a", "b"]), 1]), 2),
         (ng.honn([4, 3], order=3), 42),
         (ng.sigma_pi([4, 3, 3], order=2), 48),
         (ng.sigma_pi([4, 4, 3]), 70),

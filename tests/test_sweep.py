@@ -97,6 +97,13 @@ def test_a_grid_over_the_loss_keeps_both_columns(adder):
     assert study.table["loss"].dtype == pl.Float64
 
 
+def test_the_best_run_is_not_the_one_whose_loss_has_the_smallest_units():
+    X = np.random.default_rng(0).normal(size=(50, 1))
+    net = ng.mlp([1, 1], output="linear", train={"stop": {"epochs": 20}})
+    study = ng.sweep(net, X * 1e-3, X * 1e-3, seeds=8, grid={"standardize": [False, True]})
+    assert study.best_row == study.table["mse"].arg_min() != study.table["loss"].arg_min()
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -108,6 +115,7 @@ def test_a_grid_over_the_loss_keeps_both_columns(adder):
         ({"grid": {"optimizer.kind": ["sgd", "cg"]}}, "zeroing does not work"),
         ({"grid": {"batch.size": [1]}}, "names nothing"),
         ({"grid": {"seed": [1]}}, "seeds"),
+        ({"grid": {"batch": [1], "train.batch": [2]}}, "twice"),
         ({"grid": {"g.units": [1]}}, "no layer"),
         ({"grid": {"sum.units": [3]}}, "hidden layers only"),
         ({"grid": {"units": [3, 5000]}}, "limit"),

@@ -39,7 +39,7 @@ def foreign_document(graph: nx.DiGraph) -> dict[str, Any]:
         layers.setdefault(str(attributes.get("layer", name)), []).append(unit)
     keys = ("$schema", "name", "description", "dtype", "data", "train")
     return {
-        **{key: graph.graph[key] for key in keys if graph.graph.get(key)},
+        **{key: graph.graph[key] for key in keys if key in graph.graph},
         "inputs": _inputs(graph, kinds),
         "outputs": _outputs(graph),
         "layers": [{"name": name, "units": members} for name, members in layers.items()],
@@ -93,7 +93,10 @@ def _source(graph: nx.DiGraph, node: Hashable, kinds: dict[Hashable, str]) -> So
 def _inputs(graph: nx.DiGraph, kinds: dict[Hashable, str]) -> list[dict[str, Any]]:
     columns: list[dict[str, Any]] = []
     categories: dict[str, list[Any]] = {}
-    for node in dict.fromkeys([*graph.graph.get("inputs", ()), *graph]):
+    # A new input takes the place of one that is gone, so that relabelling keeps arrays' columns.
+    order = dict.fromkeys(graph.graph.get("inputs", ()))
+    new = (node for node in graph if kinds[node] == "input" and node not in order)
+    for node in [*(node if node in graph else next(new, None) for node in order), *new]:
         if kinds.get(node) != "input":
             continue
         attributes = _plain(graph.nodes[node])

@@ -153,6 +153,8 @@ def _line(detail: ErrorDetails, place: str) -> str:
         text = f"found {context['actual_length']:,} items; the limit is {context['max_length']:,}."
     elif kind == "less_than_equal":
         text = f"{found}; the limit is {context['le']:,}."
+    elif kind == "model_type" and isinstance(detail["input"], bool):
+        text = f"{found}, expected an object. {{}} turns a rule on, and null turns it off."
     elif kind == "string_unicode":
         text = f"{found}, which holds half of a Unicode pair. Retype the text."
     else:

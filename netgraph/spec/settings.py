@@ -20,8 +20,8 @@ from netgraph.spec.base import (
     fault,
 )
 
-_Start = Annotated[Number, Field(ge=-1e30, le=1e30)]
-"""A parameter of `init`, small enough that every draw is finite in float32."""
+_Bounded = Annotated[Number, Field(ge=-1e30, le=1e30)]
+"""Small enough that the weights drawn or gains clipped with it are finite in float32."""
 
 
 class Sgd(Model):
@@ -77,9 +77,9 @@ class Uniform(Model):
 
     kind: Literal["uniform"] = "uniform"
     """Which distribution this is."""
-    low: _Start = -1.0
+    low: _Bounded = -1.0
     """The lower bound."""
-    high: _Start = 1.0
+    high: _Bounded = 1.0
     """The upper bound."""
 
     @model_validator(mode="after")
@@ -94,9 +94,9 @@ class Normal(Model):
 
     kind: Literal["normal"] = "normal"
     """Which distribution this is."""
-    mean: _Start = 0.0
+    mean: _Bounded = 0.0
     """Its mean."""
-    std: Annotated[_Start, Field(ge=0)] = 1.0
+    std: Annotated[_Bounded, Field(ge=0)] = 1.0
     """Its standard deviation."""
 
 
@@ -105,9 +105,9 @@ class Gain(Model):
 
     rate: NonNegative | None = None
     """The gains' learning rate; null follows the optimizer's."""
-    min: Number = 0.1
+    min: _Bounded = 0.1
     """The lowest gain."""
-    max: Number = 2.0
+    max: _Bounded = 2.0
     """The highest gain."""
     two_step: Flag = False
     """Take the gain's direction from a second pass, after the weights have moved."""
@@ -242,6 +242,15 @@ class Train(Model):
     """The cap on epochs, and the error targets."""
     seed: Count = 0
     """Decides the starting weights and the row order."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _nothing_misplaced(cls, value: Any) -> Any:
+        for key, part in (("stop", Stop), ("optimizer", Sgd)) if isinstance(value, Mapping) else ():
+            for leaf in (leaf for leaf in part.model_fields if leaf in value):
+                example = shown({leaf: value[leaf]})
+                raise fault(f'"{leaf}" belongs inside "{key}". Write "{key}": {example}.')
+        return value
 
     @model_validator(mode="after")
     def _compatible(self) -> Self:

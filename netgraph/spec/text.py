@@ -54,6 +54,8 @@ def _syntax_message(error: json.JSONDecodeError) -> str:
         hint = "Remove the comma before the closing bracket."
     elif rest.startswith(("//", "/*", "#")):
         hint = 'JSON has no comments: remove it, or use "description".'
+    elif rest.startswith("```"):
+        hint = "Remove the lines of backticks around the JSON."
     elif rest[:1] in "'\u2018\u2019\u201c\u201d\u201e":
         hint = 'Put text in straight double quotes (").'
     elif rest.startswith(("True", "False", "None")):
