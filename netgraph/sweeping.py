@@ -157,7 +157,7 @@ def _seeds(seeds: Any, first: int) -> NDArray[np.int64]:
 def _combinations(grid: Mapping[str, Any], n_seeds: int) -> list[dict[str, Any]]:
     if not isinstance(grid, Mapping):
         raise SpecError(f'grid: found {shown(grid)}, expected e.g. {{"batch": [1, 32]}}.')
-    axes = {}
+    axes: dict[str, list[Any]] = {}
     for key, values in grid.items():
         if key in ("seed", "train.seed"):
             raise SpecError("grid: seeds are an axis of their own. Give them as seeds.")
