@@ -185,6 +185,15 @@ def test_ctrl_c_reaches_a_training_process(specs, tmp_path):
     assert ng.train(ng.load(tmp_path / "model.json"), stop={"epochs": 0}).mse < 0.01
 
 
+def test_compiling_is_announced_and_can_be_interrupted(specs, tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "empty"))
+    with running("train", specs / "xor.json", "-o", tmp_path / "out") as process:
+        assert process.stderr.readline().startswith("Compiling")
+        process.send_signal(signal.SIGINT)
+        assert (process.stderr.read().strip(), process.wait()) == ("", 130)
+    assert not (tmp_path / "out").exists()
+
+
 @pytest.mark.parametrize("command", ["train", "sweep"])
 @pytest.mark.parametrize("name", ["cosine", "adder-honn"])
 def test_ctrl_c_writes_the_model_so_far(cli, specs, tmp_path, monkeypatch, ctrl_c, command, name):

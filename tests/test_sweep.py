@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import signal
 import socket
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -130,6 +131,18 @@ def test_a_bad_sweep_is_refused_before_any_run(adder, arguments, message, tmp_pa
     with pytest.raises(ng.SpecError, match=message):
         ng.sweep(adder, out=tmp_path, **arguments)
     assert not list(tmp_path.iterdir())
+
+
+def test_memory_does_not_grow_with_epochs(adder):
+    def peak(epochs):
+        tracemalloc.start()
+        ng.sweep(adder, seeds=64, jobs=1, stop={"epochs": epochs})
+        _, most = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        return most
+
+    ng.sweep(adder, seeds=1)  # Loading the engine is no part of it.
+    assert peak(3000) < peak(5) + 64 * 3000
 
 
 def test_resuming_runs_only_what_is_missing(adder, tmp_path):

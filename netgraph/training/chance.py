@@ -21,7 +21,8 @@ def _mixed(z: NDArray[Any]) -> NDArray[np.uint64]:
     """SplitMix64's output function (Steele, Lea and Flood, 2014)."""
     z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return z ^ (z >> np.uint64(31))
+    mixed: NDArray[np.uint64] = z ^ (z >> np.uint64(31))
+    return mixed
 
 
 def keys(seeds: ArrayLike, purpose: int, attempts: ArrayLike = 0) -> NDArray[np.uint64]:
