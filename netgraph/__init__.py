@@ -34,14 +34,20 @@ from netgraph.spec.settings import (
 
 # These need numba or scikit-learn, which reading and checking a spec should not wait for.
 _ON_USE = {
+    "Fit": "fitting",
+    "fit": "fitting",
     "Interrupted": "training.monitor",
     "Result": "result",
+    "SparseClassifier": "estimators",
+    "SparseRegressor": "estimators",
     "Study": "study",
     "sweep": "sweeping",
     "train": "result",
 }
 
 if TYPE_CHECKING:
+    from netgraph.estimators import SparseClassifier, SparseRegressor
+    from netgraph.fitting import Fit, fit
     from netgraph.result import Result, train
     from netgraph.study import Study
     from netgraph.sweeping import sweep
@@ -65,6 +71,7 @@ __all__ = [
     "DeviceError",
     "FanIn",
     "FileError",
+    "Fit",
     "Gain",
     "Input",
     "Interrupted",
@@ -79,6 +86,8 @@ __all__ = [
     "Prune",
     "Result",
     "Sgd",
+    "SparseClassifier",
+    "SparseRegressor",
     "Spec",
     "SpecError",
     "Stop",
@@ -89,6 +98,7 @@ __all__ = [
     "Unit",
     "Validation",
     "Zeroing",
+    "fit",
     "from_networkx",
     "from_sklearn",
     "honn",

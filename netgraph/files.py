@@ -16,16 +16,13 @@ def read_bytes(path: StrPath, limit: int) -> bytes:
     try:
         with Path(path).open("rb") as file:
             size = os.fstat(file.fileno()).st_size
-            content = bytearray()
-            # A pipe has no size, so the limit is also tested while reading.
-            while size <= limit and (piece := file.read(1 << 22)):
-                content += piece
-                size = max(size, len(content))
+            # A pipe has no size, so there the limit is tested by reading just past it.
+            content = b"" if size > limit else file.read(-1 if size else limit + 1)
     except (OSError, ValueError) as error:
         raise FileError(f"Cannot read {path}: {_reason(error)}. Check the path.") from None
-    if size > limit:
+    if max(size, len(content)) > limit:
         raise FileError(f"{path} is larger than the limit of {limit // 2**20:,} MB.")
-    return bytes(content)
+    return content
 
 
 def write_whole(path: StrPath, content: bytes | str | Iterable[str]) -> Path:

@@ -74,4 +74,5 @@ def decided(output: Output, scores: NDArray[np.float64]) -> NDArray[Any]:
     if not output.classes:
         return scores[:, 0]
     alike = len(set(map(type, output.classes))) == 1
-    return np.take(np.array(output.classes, None if alike else object), scores.argmax(axis=1))
+    labels = np.array(output.classes, None if alike else object)
+    return np.asarray(labels[scores.argmax(axis=1)])

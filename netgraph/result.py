@@ -15,7 +15,7 @@ from netgraph.graph.queries import cut_off_outputs
 from netgraph.network import Network
 from netgraph.spec.settings import Train
 from netgraph.tables.values import training_values
-from netgraph.training.monitor import Interrupted, Monitor, Progress
+from netgraph.training.monitor import Interrupted, Monitor, Progress, cores
 from netgraph.training.problem import Problem, prepare
 from netgraph.training.recipe import Recipe
 from netgraph.training.runner import Runner, Stretch, cpu_trainer
@@ -160,7 +160,7 @@ def train_on(
 ) -> Result:
     """`train`, on values that are already read."""
     problem = prepare(network._wiring, settings, x, y)
-    trainer = cpu_trainer(problem, settings, many=settings.prune is not None)
+    trainer = cpu_trainer(problem, settings, settings.prune is not None, cores())
     with monitor.catching_ctrl_c():
         share = Recipe(settings, problem), np.array([settings.seed])
         outcome, stretches = train_all(Runner(problem, trainer, monitor, history=True), [share])

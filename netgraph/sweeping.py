@@ -20,7 +20,7 @@ from netgraph.spec.grid import split_leaves
 from netgraph.study import Point, Study
 from netgraph.training import pools
 from netgraph.training.blocks import Setting
-from netgraph.training.monitor import Interrupted, Monitor, Progress
+from netgraph.training.monitor import Interrupted, Monitor, Progress, cores
 from netgraph.training.problem import Problem, prepare, problem_key
 from netgraph.training.store import Store
 from netgraph.training.sweep import run_sweep
@@ -114,9 +114,7 @@ def run(
     if resume and out is None:
         raise SpecError("resume needs out, the folder of the sweep to carry on.")
     (points, seed_list, data), monitor = planned, Monitor(progress)
-    place = (
-        pools.threads(jobs or pools.cores(), monitor) if cluster is None else pools.cluster(cluster)
-    )
+    place = pools.threads(jobs or cores(), monitor) if cluster is None else pools.cluster(cluster)
     with place as pool:
         store = None if out is None else Store(out, _identity(points, seed_list), resume)
         harvest = run_sweep([point.setting for point in points], seed_list, pool, store, monitor)

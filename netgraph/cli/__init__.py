@@ -1,12 +1,14 @@
 """The `netgraph` command. Each command imports the stages that it needs when it runs."""
 
+import atexit
+import gc
 import sys
 import warnings
 from typing import Any
 
 import typer
 
-from netgraph.cli import files, runs
+from netgraph.cli import files, fit, runs
 from netgraph.cli.terminal import say
 from netgraph.errors import NetgraphError, NetgraphWarning
 
@@ -17,6 +19,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.command()(fit.fit)
 app.command()(files.check)
 app.command()(runs.train)
 app.command()(runs.sweep)
@@ -33,6 +36,7 @@ def _note(message: Warning | str, *_: Any, **__: Any) -> None:
 
 def main() -> None:
     """Exit with 0 when done, 1 after a failed run, 2 on bad input and 130 after Ctrl-C."""
+    atexit.register(gc.freeze)  # Or the last collection would walk all that was imported.
     with warnings.catch_warnings():
         warnings.simplefilter("default", NetgraphWarning)
         warnings.showwarning = _note

@@ -19,6 +19,7 @@ from netgraph.cli.terminal import (
 )
 from netgraph.errors import SpecError
 from netgraph.files import write_whole
+from netgraph.network import Network
 from netgraph.spec.grid import split_leaves
 
 if TYPE_CHECKING:
@@ -52,14 +53,15 @@ def train(
             result = train_on(network, network.settings, x, y, Monitor(show))
         except Interrupted as stop:
             result, interrupted = stop.result, True
-        names = [*_write_model(result, folder), "report.html"]
+        names = [*write_model(result.network, folder), "report.html"]
         repeat = _repeat("train", spec, data, leaves, {"seed": result.settings.seed})
         result_report(result, folder / "report.html", repeat)
     if as_json:
         say_json(_facts(result) | {"out": str(folder)})
     else:
         say(_reached(result))
-        _say_formula(result)
+        if not result.trouble:
+            say_formula(result.network, result._data[0])
         say_files(folder, names)
     finish(interrupted, result.trouble)
 
@@ -106,7 +108,7 @@ def sweep(
         best = study.result(study.best_row)
         write_whole(folder / "runs.csv", csv_text(study.table.to_dict(as_series=False)))
         repeat = _repeat("sweep", spec, data, leaves, study.leaves(study.best_row), "--seeds", 1)
-        names = ["runs.csv", *_write_model(best, folder), "summary.svg", "report.html"]
+        names = ["runs.csv", *write_model(best.network, folder), "summary.svg", "report.html"]
         study.plot(folder / "summary.svg")
         scope = ["--seeds", seeds, *(word for axis in grid or () for word in ("--grid", axis))]
         whole = _repeat("sweep", spec, data, leaves, {"seed": network.settings.seed}, *scope)
@@ -134,9 +136,9 @@ def finish(interrupted: bool, trouble: str | None, advice: str = "") -> None:
         raise Exit(1)
 
 
-def _write_model(result: "Result", folder: Path) -> list[str]:
-    result.network.save(folder / "model.json")
-    result.network.draw(folder / "graph.svg")
+def write_model(network: Network, folder: Path) -> list[str]:
+    network.save(folder / "model.json")
+    network.draw(folder / "graph.svg")
     return ["model.json", "graph.svg"]
 
 
@@ -188,11 +190,11 @@ def _reached(result: "Result") -> str:
     )
 
 
-def _say_formula(result: "Result") -> None:
+def say_formula(network: Network, rows: Any) -> None:
     from netgraph.exchange.printed import printed
 
-    if result.network.n_weights <= _SHORT_FORMULA and not result.trouble:
-        say("\n" + printed(result.network.graph, result._data[0]).text())
+    if network.n_weights <= _SHORT_FORMULA:
+        say("\n" + printed(network.graph, rows).text())
 
 
 def _say_summary(study: "Study", keys: list[str]) -> None:

@@ -6,7 +6,8 @@ from netgraph.engine.losses import score
 from netgraph.engine.passes import backward, forward, load_rows
 from netgraph.engine.primitives import View, anyone, at_least, kernel, max_rows, n_rows, sum_rows
 from netgraph.engine.program import Program
-from netgraph.engine.state import LOSS, MAX_LOSS, MAX_SSE, MAX_WORST, SSE, WORST, Nodes, Slots
+from netgraph.engine.rules import Pace, direct
+from netgraph.engine.state import LOSS, MAX_LOSS, MAX_SSE, MAX_WORST, SSE, WORST, Mode, Nodes, Slots
 
 
 @kernel
@@ -19,10 +20,15 @@ def gather_directions(
     order: Any,
     begin: int,
     end: int,
-    gains: bool,
+    mode: Mode,
+    pace: Pace,
     watch: bool,
+    move: bool,
 ) -> None:
-    """Sum the directions and the loss over positions begin..end of the row order."""
+    """Sum the directions and the loss over positions begin..end of the row order.
+
+    With `move`, tiles of one row step the weights as their directions become complete.
+    """
     scores[LOSS] = 0
     position = begin
     while position < end:
@@ -31,7 +37,10 @@ def gather_directions(
         forward(program.steps, program.sources, slots.weights, nodes.value, nodes.total)
         loss, _, _ = score(program.predictions, nodes, slots.weights, program.one, rows, True)
         scores[LOSS] += sum_rows(loss)
-        backward(program, nodes, slots, rows, position == begin, gains, watch)
+        backward(program, nodes, slots, rows, position == begin, mode.gain, watch)
+        direct(
+            program, mode, pace, nodes, slots, position == begin, move and position + rows == end
+        )
         position += rows
 
 

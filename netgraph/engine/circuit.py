@@ -64,11 +64,14 @@ class Circuit:
         return np.repeat(np.arange(len(self.cells)), np.diff(self.starts))
 
     @cached_property
-    def _readers(self) -> list[list[int]]:
+    def terms(self) -> list[Factors]:
+        return [factors for cell in self.cells for factors in cell.terms]
+
+    @cached_property
+    def readers(self) -> list[list[int]]:
         """For each unit, the terms that read it."""
         readers: list[list[int]] = [[] for _ in self.cells]
-        terms = (factors for cell in self.cells for factors in cell.terms)
-        for index, factors in enumerate(terms):
+        for index, factors in enumerate(self.terms):
             for node in factors:
                 if node >= self.n_inputs:
                     readers[node - self.n_inputs].append(index)
@@ -80,6 +83,6 @@ class Circuit:
         outputs = {unit for head in self.heads for unit in head.units}
         for unit in reversed(range(len(self.cells))):
             if unit not in outputs:
-                read = alive[:, self._readers[unit]].any(axis=1, keepdims=True)
+                read = alive[:, self.readers[unit]].any(axis=1, keepdims=True)
                 alive[:, self.starts[unit] : self.starts[unit + 1]] &= read
         return alive

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from netgraph.engine.compiler import compiled
-from netgraph.engine.primitives import kernel
+from netgraph.engine.primitives import Tile, kernel, where
 from netgraph.spec.columns import Input, Output
 
 RECIPE = np.dtype(
@@ -33,21 +33,19 @@ def target_recipes(outputs: Sequence[Output]) -> NDArray[Any]:
 
 
 @kernel
-def encoded(raw: float, level: int, center: float, factor: float, fill: float) -> float:
-    """Always in float64, so that a large centre does not eat a float32 network's digits."""
-    if level >= 0:
-        return 1.0 if raw == level else 0.0
-    return ((fill if math.isnan(raw) else raw) - center) * factor
+def encoded(raw: Tile, recipe: Any) -> Tile:
+    """`raw` is float64, so that a large centre does not eat a float32 network's digits."""
+    if recipe["level"] >= 0:
+        return where(raw == recipe["level"], raw * 0 + 1, 0.0)
+    return (where(raw == raw, raw, recipe["fill"]) - recipe["center"]) * recipe["factor"]
 
 
 def _entry(_: str) -> Callable[..., None]:
     def encode(raw: Any, recipes: Any, table: Any, first: int, width: int) -> None:
         for row in range(len(raw)):
             for i in range(len(recipes)):
-                r = recipes[i]
-                table[row * width + first + i] = encoded(
-                    raw[row, r["column"]], r["level"], r["center"], r["factor"], r["fill"]
-                )
+                cell = np.float64(raw[row, recipes[i]["column"]])
+                table[row * width + first + i] = encoded(cell, recipes[i])
 
     return encode
 

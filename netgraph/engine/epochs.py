@@ -8,6 +8,7 @@ from netgraph.engine.primitives import (
     View,
     flat,
     kernel,
+    n_rows,
     n_runs,
     n_units,
     poke,
@@ -15,7 +16,7 @@ from netgraph.engine.primitives import (
     where,
 )
 from netgraph.engine.program import Program
-from netgraph.engine.rules import descend, zero_small
+from netgraph.engine.rules import descend, pace_of, zero_small
 from netgraph.engine.state import (
     DIVERGED,
     EPOCH_LOSS,
@@ -50,39 +51,58 @@ def advance(
     """Train on about `budget` rows, or until the jobs are done or the diary is full.
 
     All state is in the arguments, so the next call carries on where this one stopped. Returns
-    what is left of the budget.
+    what is left of the budget. If `mode.shared`, it returns before each batch, for the caller to
+    fill in that batch's directions.
     """
     nodes.value[program.one] = 1
     while budget > 0:
-        if clock["cursor"] == 0:
+        if not clock["under_way"]:
             if len(diary.log) and clock["logged"] + n_runs(scores) > len(diary.log):
                 break
             _settle(program, mode, table, jobs, diary, nodes, slots, scores, order, lanes, clock)
             if clock["busy"] == 0:
                 break
             _begin_epoch(mode, jobs.records, slots.knobs, scores, order, lanes)
+            clock["cursor"], clock["under_way"] = 0, True
+            if mode.shared:
+                break
         begin = clock["cursor"]
         while begin < mode.n_train and budget > 0:
             end = min(begin + mode.batch, mode.n_train)
             # Part 0 moves the weights and part 1 the gains, after a pass of its own if two-step.
             for part in range(2 if mode.gain else 1):
-                if part == 0 or mode.two_step:
-                    watch = mode.zeroing and part == 0
+                gains = part == 1
+                pace = pace_of(mode, slots.knobs, end - begin, gains)
+                if mode.two_step or not (gains or mode.shared):
+                    watch = mode.zeroing and not gains
                     gather_directions(
-                        program, nodes, slots, scores, table, order, begin, end, mode.gain, watch
+                        program,
+                        nodes,
+                        slots,
+                        scores,
+                        table,
+                        order,
+                        begin,
+                        end,
+                        mode,
+                        pace,
+                        watch,
+                        not gains,
                     )
-                if part == 0:
+                if not gains:
                     scores[EPOCH_LOSS] += scores[LOSS]
-                    descend(mode, slots, 0, program.first_gain, end - begin, False)
-                else:
-                    descend(mode, slots, program.first_gain, program.n_slots, end - begin, True)
+                if gains or n_rows(nodes.value) > 1:
+                    start, stop = (
+                        (program.first_gain, program.n_slots) if gains else (0, program.first_gain)
+                    )
+                    descend(mode, slots, pace, start, stop, gains)
             if mode.zeroing:
                 zero_small(program.steps, slots, slots.weights, end - begin)
-            budget -= end - begin
+            budget = 0 if mode.shared else budget - (end - begin)
             begin = end
         clock["cursor"] = begin
         if begin == mode.n_train:
-            clock["cursor"] = 0
+            clock["under_way"] = False
             _end_epoch(program.n_slots, slots, scores)
     return budget
 

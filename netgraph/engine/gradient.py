@@ -10,31 +10,53 @@ from netgraph.engine.batches import evaluate, gather_directions
 from netgraph.engine.compiler import compiled
 from netgraph.engine.layout import Layout
 from netgraph.engine.program import Program
+from netgraph.engine.rules import pace_of
+from netgraph.engine.simd.denormals import flush_denormals, restore_denormals
 from netgraph.engine.simd.types import name_of, view_of
-from netgraph.engine.state import LOSS, Slots, nodes_in, slots_in
-from netgraph.engine.trainer import workspace
+from netgraph.engine.state import LOSS, Mode, Slots, nodes_in, slots_in
+from netgraph.engine.trainer import plain_order, workspace
 
 
 def _entry(layout: str) -> Callable[..., None]:
     def probe(
         program: Program,
+        mode: Mode,
         table: Any,
         order: Any,
         node_memory: Any,
         slot_memory: Any,
+        role_memory: Any,
         score_memory: Any,
         begin: int,
         end: int,
         learn: bool,
     ) -> None:
         nodes = nodes_in(view_of(node_memory, layout, True), program)
-        slots = slots_in(view_of(slot_memory, layout, False), program)
+        slots = slots_in(
+            view_of(slot_memory, layout, False), view_of(role_memory, layout, False), program
+        )
         scores = view_of(score_memory, layout, False)
         nodes.value[program.one] = 1
+        before = flush_denormals()
         if learn:
-            gather_directions(program, nodes, slots, scores, table, order, begin, end, True, False)
+            pace = pace_of(mode, slots.knobs, 1, True)
+            gather_directions(
+                program,
+                nodes,
+                slots,
+                scores,
+                table,
+                order,
+                begin,
+                end,
+                mode,
+                pace,
+                mode.zeroing,
+                False,
+            )
         else:
             evaluate(program, nodes, slots.weights, scores, table, order, begin, end, False)
+        restore_denormals(before)
 
     return probe
 
@@ -42,22 +64,28 @@ def _entry(layout: str) -> Callable[..., None]:
 class Probe:
     """Evaluates one run's numbers on a range of a table's rows."""
 
-    def __init__(self, program: Program, layout: Layout, table: NDArray[Any], n_rows: int) -> None:
+    def __init__(
+        self, program: Program, layout: Layout, mode: Mode, table: NDArray[Any], order: Any = None
+    ) -> None:
         self._program = program
         memory = workspace(program, layout, table.dtype)
-        self._slots: Slots = slots_in(memory[1], program)
-        self.scores = memory[2]
-        order = np.minimum(np.arange(n_rows + layout.rows), n_rows - 1).astype(np.uint32)
-        self._arguments = (program, table, order, *memory)
+        self.slots: Slots = slots_in(memory[1], memory[2], program)
+        self.scores = memory[3]
+        order = plain_order(mode.n_rows, layout) if order is None else order
+        self._arguments = (program, mode, table, order, *memory)
         self._kernel = compiled(_entry, name_of(layout), *self._arguments, 0, 0, False)
+
+    def gather(self, begin: int, end: int) -> None:
+        """Sum the loss into `scores`, and the directions of the weights in `slots` into theirs."""
+        self._kernel(*self._arguments, begin, end, True)
 
     def test(self, numbers: NDArray[Any], begin: int, end: int) -> None:
         """Sum the loss and the errors into `scores`."""
-        self._slots.weights[self._program.slots] = numbers
+        self.slots.weights[self._program.slots] = numbers
         self._kernel(*self._arguments, begin, end, False)
 
     def gradient(self, numbers: NDArray[Any], begin: int, end: int) -> tuple[float, NDArray[Any]]:
         """The summed loss, and its derivative by each weight, bias and gain."""
-        self._slots.weights[self._program.slots] = numbers
-        self._kernel(*self._arguments, begin, end, True)
-        return self.scores[LOSS], -self._slots.direction[self._program.slots].astype(np.float64)
+        self.slots.weights[self._program.slots] = numbers
+        self.gather(begin, end)
+        return self.scores[LOSS], -self.slots.direction[self._program.slots].astype(np.float64)

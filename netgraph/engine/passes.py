@@ -2,7 +2,7 @@
 
 total = sum(weight * source)        value = f(gain * total)
 r = blame * f'(gain * total)        delta = gain * r
-direction of a weight: delta * source;  of a gain: r * total
+direction of a gain: r * total;  of a weight (see `rules`): delta * source
 """
 
 from typing import Any
@@ -69,22 +69,19 @@ def _sum(step: Any, sources: Any, weights: View, value: View, total: View) -> No
 def backward(
     program: Program, nodes: Nodes, slots: Slots, rows: int, fresh: bool, gains: bool, watch: bool
 ) -> None:
-    """Spread the blame that a loss has set, leaving it all 0 again, and sum the directions.
+    """Spread the blame that a loss has set to every unit's delta, leaving the blame all 0 again.
 
-    `fresh` starts a new batch. `gains` asks for the gains' directions, `watch` for units' unrest.
+    `fresh` starts a new batch. `gains` sums the gains' directions, and `watch` the units' unrest.
     """
     value, blame, sources = nodes.value, nodes.blame, program.sources
-    weights, direction, delta = slots.weights, slots.direction, nodes.delta
     s = len(program.steps)
     while s > 0:
         s -= 1
         step = program.steps[s]
         if step["kind"] == SUM:
-            own = narrow(delta)[step["node"]]
-            _unsum(step, sources, narrow(weights), narrow(direction), value, blame, own, fresh)
+            _unsum(step, sources, narrow(slots.weights), narrow(nodes.delta), blame)
         elif step["kind"] == WIDE_SUM:
-            all_ = wide(delta)[step["node"]]
-            _unsum(step, sources, wide(weights), wide(direction), value, blame, all_, fresh)
+            _unsum(step, sources, wide(slots.weights), wide(nodes.delta), blame)
         elif step["kind"] == ACTIVATE:
             _deactivate(step, nodes, slots, rows, fresh, gains, watch)
         else:
@@ -99,21 +96,10 @@ def backward(
 
 
 @kernel
-def _unsum(
-    step: Any,
-    sources: Any,
-    weights: View,
-    direction: View,
-    value: View,
-    blame: View,
-    delta: Any,
-    fresh: bool,
-) -> None:
-    first, slot, count, size = step["source"], step["slot"], step["count"], n_units(weights)
-    for k in range(step["fixed"], count):
-        blame[sources[first + k]] += sum_units(weights[slot + k * size] * delta)
-    for k in range(count):
-        _add(direction, slot + k * size, sum_rows(delta * value[sources[first + k]]), fresh)
+def _unsum(step: Any, sources: Any, weights: View, deltas: View, blame: View) -> None:
+    first, slot, delta = step["source"], step["slot"], deltas[step["node"]]
+    for k in range(step["fixed"], step["count"]):
+        blame[sources[first + k]] += sum_units(weights[slot + k * n_units(weights)] * delta)
 
 
 @kernel

@@ -1,6 +1,5 @@
 """Prediction: raw rows in, a few at a time through the forward pass, and raw values out."""
 
-import math
 import threading
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -13,10 +12,23 @@ from netgraph.engine.encoding import encoded, input_recipes
 from netgraph.engine.layout import cpu_layout
 from netgraph.engine.losses import softmax
 from netgraph.engine.passes import forward
-from netgraph.engine.primitives import after, n_rows, peek, poke
+from netgraph.engine.primitives import (
+    after,
+    anyone,
+    columns,
+    fetch,
+    first_rows,
+    n_rows,
+    n_units,
+    peek,
+    poke,
+    sum_rows,
+    where,
+    widened,
+)
 from netgraph.engine.program import schedule
 from netgraph.engine.simd.types import name_of, view_of
-from netgraph.engine.trainer import aligned_zeros
+from netgraph.engine.trainer import aligned_zeros, plain_order
 from netgraph.engine.wiring import Wiring
 from netgraph.spec.columns import Input, Output
 
@@ -26,26 +38,33 @@ def _entry(layout: str) -> Callable[..., int]:
         raw: Any,
         out: Any,
         nodes: Any,
+        cell_memory: Any,
         recipes: Any,
         steps: Any,
         sources: Any,
         predictions: Any,
         numbers: Any,
+        order: Any,
     ) -> int:
         value, weights = view_of(nodes, layout, True), view_of(numbers, layout, False)
         total = after(value, len(nodes) // (2 * n_rows(value)))
+        cells, width = view_of(cell_memory, layout, True), raw.shape[1]
+        packed = raw.strides[1] == raw.itemsize and raw.strides[0] == width * raw.itemsize
         for begin in range(0, len(raw), n_rows(value)):
-            rows, finite = min(len(raw) - begin, n_rows(value)), True
+            rows, ready = min(len(raw) - begin, n_rows(value)), 0
+            # A tile of columns may run a little past its row, but never past the table.
+            whole = packed and (len(raw) - begin - rows) * width >= n_units(columns(cells))
+            poison = total[0]
             for node in range(len(recipes)):
-                r = recipes[node]
-                column, level = r["column"], r["level"]
-                center, factor, fill = r["center"], r["factor"], r["fill"]
-                for i in range(rows):
-                    poke(
-                        value, node, i, encoded(raw[begin + i, column], level, center, factor, fill)
-                    )
-                for i in range(rows):
-                    finite &= math.isfinite(peek(value, node, i))
+                column = recipes[node]["column"]
+                if not whole:
+                    for i in range(rows):
+                        poke(cells, column, i, raw[begin + i, column])
+                elif column >= ready:
+                    fetch(columns(cells), column, raw[begin], width, order, 0)
+                    ready = column + n_units(columns(cells))
+                value[node] = encoded(widened(cells[column]), recipes[node])
+                poison += value[node] * 0
             forward(steps, sources, weights, value, total)
             p = 0
             while p < len(predictions):
@@ -53,15 +72,12 @@ def _entry(layout: str) -> Callable[..., int]:
                     softmax(predictions, p, value)
                 p += max(predictions[p]["classes"], 1)
             for p in range(len(predictions)):
-                node, center, scale = (
-                    predictions[p]["result"],
-                    predictions[p]["center"],
-                    predictions[p]["scale"],
-                )
+                entry = predictions[p]
+                node, center, scale = entry["result"], entry["center"], entry["scale"]
+                poison += value[node] * 0
                 for i in range(rows):
                     out[begin + i, p] = center + scale * peek(value, node, i)
-                    finite &= math.isfinite(peek(value, node, i))
-            if not finite:
+            if not anyone(sum_rows(where(first_rows(value, rows), poison, 0)) == 0):
                 return begin
         return -1
 
@@ -78,7 +94,14 @@ class Predictor:
         numbers = aligned_zeros(program.n_slots, self._dtype)
         numbers[program.slots] = wiring.numbers
         recipes = input_recipes(inputs, wiring.inputs)
-        self._fixed = (recipes, program.steps, program.sources, program.predictions, numbers)
+        self._fixed = (
+            recipes,
+            program.steps,
+            program.sources,
+            program.predictions,
+            numbers,
+            plain_order(self._layout.rows, self._layout),
+        )
         self._width = len(program.predictions)
         self._local = threading.local()
 
@@ -86,10 +109,13 @@ class Predictor:
         """A column for each number and class, and -1 or about where a value was not finite."""
         out = np.empty((len(raw), self._width))
         try:
-            kernel, nodes = self._local.__dict__[raw.dtype.char]
+            kernel, rest = self._local.__dict__[raw.dtype.char]
         except KeyError:
-            nodes = aligned_zeros(2 * self._program.n_nodes * self._layout.rows, self._dtype)
-            nodes.reshape(-1, self._layout.rows)[self._program.one] = 1
-            kernel = compiled(_entry, name_of(self._layout), raw, out, nodes, *self._fixed)
-            self._local.__dict__[raw.dtype.char] = kernel, nodes
-        return out, kernel(raw, out, nodes, *self._fixed)
+            rows = self._layout.rows
+            nodes = aligned_zeros(2 * self._program.n_nodes * rows, self._dtype)
+            nodes.reshape(-1, rows)[self._program.one] = 1
+            cells = aligned_zeros((raw.shape[1] + self._layout.columns) * rows, raw.dtype)
+            rest = (nodes, cells, *self._fixed)
+            kernel = compiled(_entry, name_of(self._layout), raw, out, *rest)
+            self._local.__dict__[raw.dtype.char] = kernel, rest
+        return out, kernel(raw, out, *rest)

@@ -18,7 +18,7 @@ Tile: TypeAlias = Any
 View: TypeAlias = Any
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-KERNEL_OPTIONS = {"error_model": "numpy", "_nrt": False}
+KERNEL_OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 
 def kernel(function: Function) -> Function:
@@ -41,6 +41,11 @@ def at_least(x: Tile, low: Tile) -> Tile:
 
 def at_most(x: Tile, high: Tile) -> Tile:
     return high if x > high else x
+
+
+def widened(x: Tile) -> Tile:
+    """In float64."""
+    return float(x)
 
 
 def sqrt(x: Tile) -> Tile:

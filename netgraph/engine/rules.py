@@ -1,6 +1,6 @@
 """The rules that turn a batch's directions into new weights and gains."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from netgraph.engine.circuit import FREE, WEIGHT
 from netgraph.engine.primitives import (
@@ -11,13 +11,15 @@ from netgraph.engine.primitives import (
     at_most,
     flat,
     kernel,
+    n_rows,
     n_units,
     narrow,
     sqrt,
+    sum_rows,
     where,
     wide,
 )
-from netgraph.engine.program import SUM, WIDE_SUM
+from netgraph.engine.program import SUM, WIDE_SUM, Program
 from netgraph.engine.state import (
     CUT,
     GAIN_MAX,
@@ -32,64 +34,157 @@ from netgraph.engine.state import (
     WARM_MEAN,
     WARM_SQUARE,
     Mode,
+    Nodes,
     Slots,
 )
 
 BETA1, BETA2, EPSILON = 0.9, 0.999, 1e-8
-TINY = 1e-30
-"""A decaying average ends here, before the denormals that some processors are very slow on."""
+
+
+Rule = tuple[bool, bool, bool]
+"""Whether a step is Adam's, has momentum, and is penalised."""
+
+
+class Pace(NamedTuple):
+    """What one batch's step is made with, for each run."""
+
+    share: float
+    """Turns a sum over the batch into its direction: 1 over its rows, or 1."""
+    rate: Tile
+    momentum: Tile
+    l1: Tile
+    l2: Tile
+    stride: Tile
+    """The rate, times `share` for SGD and corrected for the warm-up for Adam."""
+    unbias: Tile
 
 
 @kernel
-def descend(mode: Mode, slots: Slots, start: int, end: int, rows: int, gains: bool) -> None:
-    """One step of SGD or Adam on the weights or on the gains, which lie in slots start..end.
-
-    SGD: v = rate * direction + momentum * v;  w += v. Gains have no momentum, and are clipped.
-    L1 is a proximal step, so that weights reach exactly 0.
-    """
-    knobs, weights, role = slots.knobs, flat(slots.weights), flat(slots.role)
-    velocity, square = flat(slots.velocity), flat(slots.square)
+def pace_of(mode: Mode, knobs: View, rows: int, gains: bool) -> Pace:
+    """The pace of the weights, which begins a new step, or then that of the gains."""
     rate, momentum = knobs[GAIN_RATE if gains else RATE], knobs[MOMENTUM] * (0 if gains else 1)
     share = 1 / rows if mode.mean else 1.0
-    l1, l2 = knobs[L1] * (rows * share), knobs[L2] * (rows * share)
-    stride, unbias = rate, rate
+    stride = unbias = rate * share
     if mode.adam:
         if not gains:
             knobs[WARM_MEAN] = knobs[WARM_MEAN] * BETA1 + (1 - BETA1)
             knobs[WARM_SQUARE] = knobs[WARM_SQUARE] * BETA2 + (1 - BETA2)
         stride, unbias = rate / knobs[WARM_MEAN], 1 / knobs[WARM_SQUARE]
+    l1, l2 = knobs[L1] * (rows * share), knobs[L2] * rows
+    return Pace(share, rate, momentum, l1, l2, stride, unbias)
+
+
+@kernel
+def _move(
+    rule: Rule, pace: Pace, weights: View, velocity: View, square: View, role: Tile, p: int, d: Tile
+) -> None:
+    """One step of SGD or Adam on a tile of parameters, given their summed direction.
+
+    SGD: v = rate * direction + momentum * v;  w += v.
+    L1 is a proximal step, so that weights reach exactly 0.
+    """
+    adam, momentum, penalty = rule
+    w, d = weights[p], where(role >= FREE, d, 0)
+    reach = w
+    if penalty:
+        d -= where(role == WEIGHT, pace.l2 * w, 0)
+        reach = w * 0 + pace.rate / (1 - pace.momentum)
+    if adam:
+        d *= pace.share
+        mean = velocity[p] = BETA1 * velocity[p] + (1 - BETA1) * d
+        spread = square[p] = BETA2 * square[p] + (1 - BETA2) * d * d
+        # L1 counts towards the spread, or a weight with no gradient yet would vanish at once.
+        scale = 1 / (sqrt(spread * pace.unbias + pace.l1 * pace.l1) + EPSILON)
+        w += pace.stride * mean * scale
+        reach = pace.rate * scale
+    elif momentum:
+        step = velocity[p] = pace.stride * d + pace.momentum * velocity[p]
+        w += step
+    else:
+        w += pace.stride * d
+    if penalty:
+        pull = reach * pace.l1
+        w -= where(role == WEIGHT, at_most(at_least(w, -pull), pull), 0)
+    weights[p] = w
+
+
+@kernel
+def descend(mode: Mode, slots: Slots, pace: Pace, start: int, end: int, clip: bool) -> None:
+    """Move the parameters in these slots along their stored directions. Gains are then clipped."""
+    weights, role, knobs = flat(slots.weights), flat(slots.role), slots.knobs
+    velocity, square, direction = flat(slots.velocity), flat(slots.square), flat(slots.direction)
     p = start
     while p < end:
-        w, trained = weights[p], role[p] >= FREE
-        d = where(trained, flat(slots.direction)[p] * share, 0)
-        pull = w
-        if mode.penalty:
-            d -= where(role[p] == WEIGHT, l2 * w, 0)
-        if mode.adam:
-            mean = _flushed(BETA1 * velocity[p] + (1 - BETA1) * d)
-            spread = at_least(BETA2 * square[p] + (1 - BETA2) * d * d, TINY)
-            velocity[p], square[p] = mean, spread
-            # L1 counts towards the spread, or a weight with no gradient yet would vanish at once.
-            scale = 1 / (sqrt(spread * unbias + l1 * l1) + EPSILON)
-            w += stride * mean * scale
-            pull = rate * l1 * scale
-        else:
-            step = _flushed(rate * d + momentum * velocity[p])
-            velocity[p] = step
-            w += step
-            if mode.penalty:
-                pull = rate * l1 / (1 - momentum) + (w - w)
-        if mode.penalty:
-            w -= where(role[p] == WEIGHT, at_most(at_least(w, -pull), pull), 0)
-        if gains:
-            w = where(trained, at_most(at_least(w, knobs[GAIN_MIN]), knobs[GAIN_MAX]), w)
-        weights[p] = w
+        rule = (mode.adam, mode.momentum, mode.penalty)
+        _move(rule, pace, weights, velocity, square, role[p], p, direction[p])
+        if clip:
+            clipped = at_most(at_least(weights[p], knobs[GAIN_MIN]), knobs[GAIN_MAX])
+            weights[p] = where(role[p] >= FREE, clipped, weights[p])
         p += n_units(weights)
 
 
 @kernel
-def _flushed(x: Tile) -> Tile:
-    return where(abs(x) < TINY, 0, x)
+def direct(
+    program: Program, mode: Mode, pace: Pace, nodes: Nodes, slots: Slots, fresh: bool, move: bool
+) -> None:
+    """Add delta * source to each weight's direction or, with `move`, step along that sum at once.
+
+    Stepping at once spares the directions a trip through memory. It suits tiles of one row, where
+    a tile of weights fills a register.
+    """
+    sources, value, s = program.sources, nodes.value, slots
+    for index in range(len(program.steps)):
+        step = program.steps[index]
+        if step["kind"] == SUM:
+            own = (
+                narrow(s.weights),
+                narrow(s.velocity),
+                narrow(s.square),
+                narrow(s.role),
+                narrow(s.direction),
+            )
+            _direct_unit(step, sources, mode, pace, value, narrow(nodes.delta), own, fresh, move)
+        elif step["kind"] == WIDE_SUM:
+            all_ = (
+                wide(s.weights),
+                wide(s.velocity),
+                wide(s.square),
+                wide(s.role),
+                wide(s.direction),
+            )
+            _direct_unit(step, sources, mode, pace, value, wide(nodes.delta), all_, fresh, move)
+
+
+@kernel
+def _direct_unit(
+    step: Any,
+    sources: Any,
+    mode: Mode,
+    pace: Pace,
+    value: View,
+    deltas: View,
+    views: Any,
+    fresh: bool,
+    move: bool,
+) -> None:
+    weights, velocity, square, role, direction = views
+    first, slot, count, size = step["source"], step["slot"], step["count"], n_units(weights)
+    delta, move = deltas[step["node"]], move and n_rows(value) == 1
+    # Sequential SGD has a loop to itself, so that the compiler drops the tests for all else.
+    if move and fresh and not (mode.adam or mode.penalty):
+        for k in range(count):
+            p, d = slot + k * size, sum_rows(delta * value[sources[first + k]])
+            _move((False, mode.momentum, False), pace, weights, velocity, square, role[p], p, d)
+        return
+    for k in range(count):
+        p, d = slot + k * size, sum_rows(delta * value[sources[first + k]])
+        if not fresh:
+            d += direction[p]
+        if move:
+            rule = (mode.adam, mode.momentum, mode.penalty)
+            _move(rule, pace, weights, velocity, square, role[p], p, d)
+        else:
+            direction[p] = d
 
 
 @kernel

@@ -18,10 +18,13 @@ class Mode(NamedTuple):
     mean: bool = True
     shuffle: bool = False
     adam: bool = False
+    momentum: bool = False
     gain: bool = False
     two_step: bool = False
     zeroing: bool = False
     penalty: bool = False
+    shared: bool = False
+    """Whether several threads sum each batch's directions."""
 
 
 KNOBS = ("rate", "momentum", "gain_rate", "gain_min", "gain_max", "threshold", "cut", "l1", "l2")
@@ -59,7 +62,9 @@ JOB = np.dtype(
     align=True,
 )
 LANE = np.dtype([("job", "i8"), ("random", "u8"), ("judged", "i8"), ("mark", "i8")], True)
-CLOCK = np.dtype([("cursor", "i8"), ("next_job", "i8"), ("busy", "i8"), ("logged", "i8")], True)
+CLOCK = np.dtype(
+    [(name, "i8") for name in ("under_way", "cursor", "next_job", "busy", "logged")], True
+)
 
 
 class Jobs(NamedTuple):
@@ -99,7 +104,6 @@ class Slots(NamedTuple):
     """Views with an entry for each parameter, and a lane for each run."""
 
     weights: View
-    role: View
     direction: View
     velocity: View
     square: View
@@ -112,10 +116,12 @@ class Slots(NamedTuple):
     """At each gain's slot, its unit's rate of change summed over the batch."""
     previous: View
     knobs: View
+    role: View
+    """In bytes, since it is read with every weight."""
 
 
 N_NODE_VIEWS = len(Nodes._fields)
-N_SLOT_VIEWS = len(Slots._fields) - 1
+N_SLOT_VIEWS = len(Slots._fields) - 2
 
 
 @kernel
@@ -127,7 +133,7 @@ def nodes_in(memory: View, program: Program) -> Nodes:
 
 
 @kernel
-def slots_in(memory: View, program: Program) -> Slots:
+def slots_in(memory: View, roles: View, program: Program) -> Slots:
     n = program.n_slots
     return Slots(
         memory,
@@ -140,5 +146,5 @@ def slots_in(memory: View, program: Program) -> Slots:
         after(memory, 7 * n),
         after(memory, 8 * n),
         after(memory, 9 * n),
-        after(memory, 10 * n),
+        roles,
     )

@@ -11,6 +11,7 @@ from netgraph.engine.compiler import compiled
 from netgraph.engine.epochs import advance
 from netgraph.engine.layout import Layout
 from netgraph.engine.program import Program
+from netgraph.engine.simd.denormals import flush_denormals, restore_denormals
 from netgraph.engine.simd.types import name_of, view_of
 from netgraph.engine.state import (
     CLOCK,
@@ -41,18 +42,24 @@ Tick = Callable[[NDArray[np.float64]], bool]
 
 def aligned_zeros(count: int, dtype: Any) -> NDArray[Any]:
     """Zeros that start on a cache line, so that no tile straddles two."""
-    spare = np.zeros(count + 16, dtype)
+    spare = np.zeros(count + 64, dtype)
     skip = -spare.ctypes.data % 64 // spare.itemsize
     return spare[skip : skip + count]
 
 
 def workspace(program: Program, layout: Layout, dtype: Any) -> tuple[NDArray[Any], ...]:
-    """The memory behind a kernel's nodes, slots and scores."""
+    """The memory behind a kernel's nodes, slots, roles and scores."""
     return (
         aligned_zeros(N_NODE_VIEWS * program.n_nodes * layout.rows * layout.runs, dtype),
         aligned_zeros((N_SLOT_VIEWS * program.n_slots + N_KNOBS) * layout.runs, dtype),
+        aligned_zeros(program.n_slots * layout.runs, np.uint8),
         aligned_zeros(N_SCORES * layout.runs, np.float64),
     )
+
+
+def plain_order(count: int, layout: Layout) -> NDArray[np.uint32]:
+    """The rows as they stand, with room for a last tile that runs past them."""
+    return np.minimum(np.arange(count + layout.rows), count - 1).astype(np.uint32)
 
 
 def _entry(layout: str) -> Callable[..., int]:
@@ -64,26 +71,30 @@ def _entry(layout: str) -> Callable[..., int]:
         diary: Diary,
         nodes: Any,
         slots: Any,
+        roles: Any,
         scores: Any,
         order: Any,
         lanes: Any,
         clock: Any,
         budget: int,
     ) -> int:
-        return advance(
+        before = flush_denormals()
+        unused = advance(
             program,
             mode,
             table,
             jobs,
             diary,
             nodes_in(view_of(nodes, layout, True), program),
-            slots_in(view_of(slots, layout, False), program),
+            slots_in(view_of(slots, layout, False), view_of(roles, layout, False), program),
             view_of(scores, layout, False),
             order,
             lanes,
             clock[0],
             budget,
         )
+        restore_denormals(before)
+        return unused
 
     return train
 
@@ -106,6 +117,9 @@ class Trainer:
         state = (*self._memory, self._order, self._lanes, self._clock, self._budget)
         return (self.program, self.mode, self.table, jobs, diary, *state)
 
+    def _advance(self, jobs: Jobs, diary: Diary) -> int:
+        return int(self._kernel(*self._arguments(jobs, diary)))
+
     def run(self, jobs: Jobs, diary: Diary, tick: Tick) -> None:
         """Train the jobs in place, calling `tick` after each slice of time."""
         self._lanes["job"] = -1
@@ -113,9 +127,9 @@ class Trainer:
         busy = len(jobs.records)
         while busy:
             started = time.perf_counter()
-            unused = self._kernel(*self._arguments(jobs, diary))
+            unused = self._advance(jobs, diary)
             elapsed = time.perf_counter() - started
-            (_, _, busy, logged), self._clock["logged"] = self._clock.item(), 0
+            (*_, busy, logged), self._clock["logged"] = self._clock.item(), 0
             if unused <= 0:
                 self._budget = int(self._budget * min(SLICE / (elapsed + 1e-9), 4)) + 1
             if tick(diary.log[:logged]):
@@ -126,6 +140,6 @@ class Trainer:
         unfinished = jobs.records["status"] == WAITING
         jobs.records["max_epochs"][unfinished] = jobs.records["knobs"][unfinished, CUT] = 0
         self._memory[1].reshape(-1, self.layout.runs)[CUT - N_KNOBS] = 0
-        if self._clock["cursor"]:
-            self._clock["cursor"] = 0
+        if self._clock["under_way"]:
+            self._clock["under_way"] = False
             self._lanes["judged"] = False

@@ -45,7 +45,7 @@ class Wiring:
         graph, circuit = editable(self.graph), self.circuit
         # A number that training did not move keeps the digits that it was given with.
         moved = numbers != self.numbers.astype(numbers.dtype)
-        values = np.where(moved, _shortest(numbers), self.numbers).tolist()
+        values = np.where(moved, shortest(numbers), self.numbers).tolist()
         masked = (roles == MASKED).tolist()
         for index, name in enumerate(self.units):
             first, end = circuit.starts[index : index + 2].tolist()
@@ -101,7 +101,7 @@ def _role(node: dict[str, Any], part: str, otherwise: int) -> int:
     return FROZEN if part in node["frozen"] else otherwise
 
 
-def _shortest(numbers: NDArray[Any]) -> NDArray[np.float64]:
+def shortest(numbers: NDArray[Any]) -> NDArray[np.float64]:
     """Each float32 as the shortest decimal that reads back as it: 0.1, not 0.10000000149."""
     exact = result = numbers.astype(np.float64)
     if numbers.dtype == np.float32:

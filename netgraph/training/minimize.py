@@ -38,7 +38,7 @@ class Minimizer:
     ) -> None:
         self._kind, self._mode = kind, mode
         self._is_gain = program.slots >= program.first_gain
-        self._probe = Probe(program, layout, table, mode.n_rows)
+        self._probe = Probe(program, layout, mode, table)
 
     def run(self, jobs: Jobs, diary: Diary, tick: Tick) -> None:
         for j in range(len(jobs.records)):

@@ -1,6 +1,5 @@
 """Where blocks run: on this machine's threads, or on the workers of a Dask cluster."""
 
-import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -20,11 +19,6 @@ class Pool(NamedTuple):
     submit: Callable[[Block], "Future[tuple[Outcomes, bool]]"]
     local: bool
     """Whether running blocks see the monitor, and so end soon after Ctrl-C."""
-
-
-def cores() -> int:
-    """The cores that this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @contextmanager

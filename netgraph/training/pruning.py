@@ -89,7 +89,9 @@ class _Run:
                 self.epochs += starts.records["epochs"][i] + nets.records["epochs"][i]
                 if succeeded or best is None or _rank(nets, i) < _rank(best, 0):
                     best = chosen(nets, [i])
-                self.history += first[i : i + 1] + second[i : i + 1]
+                stage = "restarting" if attempts[i] else "training"
+                self.history += [each._replace(stage=stage) for each in first[i : i + 1]]
+                self.history += second[i : i + 1]
                 if succeeded:
                     return chosen(nets, [i])
             if self.monitor.stopping:

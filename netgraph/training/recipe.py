@@ -29,6 +29,7 @@ def mode_of(settings: Train, problem: Problem) -> Mode:
         # Within one batch, only the test of stability can tell the rows' order.
         shuffle=settings.shuffle and (batch < problem.n_train or remembers),
         adam=isinstance(settings.optimizer, Adam),
+        momentum=bool(getattr(settings.optimizer, "momentum", 0)),
         gain=settings.gain is not None,
         two_step=bool(settings.gain and settings.gain.two_step),
         zeroing=settings.zeroing is not None,

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from netgraph.engine.circuit import FREE
 from netgraph.engine.layout import cpu_layout
 from netgraph.engine.program import schedule
+from netgraph.engine.shared import SharedTrainer, n_shards
 from netgraph.engine.state import CUT, DIVERGED, Diary, Jobs, Mode
 from netgraph.engine.trainer import NO_DIARY, Tick, Trainer
 from netgraph.spec.settings import Cg, Lbfgs, Train
@@ -43,8 +44,11 @@ def lanes_for(mode: Mode, n_numbers: int, many: bool) -> str:
     return "rows" if mode.batch >= 4 else "units"
 
 
-def cpu_trainer(problem: Problem, settings: Train, many: bool) -> Trains:
-    """A trainer for one run or, with `many`, for sweeps and pruning trials."""
+def cpu_trainer(problem: Problem, settings: Train, many: bool, threads: int = 0) -> Trains:
+    """A trainer for one run or, with `many`, for sweeps and pruning trials.
+
+    A caller with cores to spare offers them as `threads`, for large batches to be shared among.
+    """
     mode, optimizer = mode_of(settings, problem), settings.optimizer
     outside = isinstance(optimizer, Cg | Lbfgs)
     lanes = "rows" if outside else lanes_for(mode, problem.circuit.n_numbers, many)
@@ -54,6 +58,8 @@ def cpu_trainer(problem: Problem, settings: Train, many: bool) -> Trains:
         from netgraph.training.minimize import Minimizer
 
         return Minimizer(optimizer.kind, program, layout, mode, problem.table)
+    if threads and lanes == "rows" and n_shards(program, mode) > 1:
+        return SharedTrainer(program, layout, mode, problem.table, threads)
     return Trainer(program, layout, mode, problem.table)
 
 

@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba.core.types import int64
+from numba.core.types import Boolean, int64
+from numba.extending import overload
 
 from netgraph.activations import ACTIVATIONS
 from netgraph.engine import primitives
 from netgraph.engine.simd import maths, vector
 from netgraph.engine.simd.types import INDEX, Memory, ViewType, stage
-from netgraph.engine.simd.vector import ELEMENTS, ROWS, UNITS, Vector, aligned, as_vector
+from netgraph.engine.simd.vector import ELEMENTS, ROWS, UNITS, Vector, aligned
 
 
 def _by_activation(part: str, code: Any, z: Vector, *more: Vector) -> Vector:
@@ -62,8 +63,10 @@ def _size(axis: int, view: Memory) -> Any:
 
 
 def _poke(view: Memory, index: Any, lane: Any, number: Any) -> None:
-    single = as_vector(view.builder, number, (1, 1, 1), view.kind.bits).value
-    view.builder.store(view.builder.extract_element(single, INDEX(0)), view.address(index, lane))
+    if view.kind.bits < 64:
+        convert = view.builder.fptoui if view.kind.bits == 8 else view.builder.fptrunc
+        number = convert(number, ELEMENTS[view.kind.bits])
+    view.builder.store(number, view.address(index, lane))
 
 
 def _fetch(view: Memory, column: Any, table: Any, width: Any, order: Any, position: Any) -> None:
@@ -91,6 +94,7 @@ _ON_TILES: dict[Any, Callable[..., Any]] = {
     primitives.where: vector.where,
     primitives.at_least: vector.at_least,
     primitives.at_most: vector.at_most,
+    primitives.widened: lambda x: x.to(x.shape, 64),
     primitives.sqrt: lambda x: x.call("sqrt"),
     primitives.exp: maths.exp,
     primitives.log: maths.log,
@@ -108,6 +112,7 @@ def register() -> None:
         stage(getattr(operator, name), partial(_operate, getattr(operator, name)))
     for name in ("add", "sub", "mul", "truediv"):
         stage(getattr(operator, f"i{name}"), partial(_operate, getattr(operator, name)))
+    overload(primitives.where, strict=False)(_plain_where)
     for primitive, emit in _ON_TILES.items():
         stage(primitive, emit)
     for size in ("narrow", "wide", "flat", "columns"):
@@ -125,6 +130,10 @@ def register() -> None:
     )
     stage(primitives.poke, _poke, None, int64, int64)
     stage(primitives.fetch, _fetch, None, *[int64] * 5)
+
+
+def _plain_where(condition: Any, then: Any, otherwise: Any) -> Any:
+    return primitives.where if isinstance(condition, Boolean) else None
 
 
 def _operate(operation: Callable[..., Vector], *operands: Any) -> Vector:

@@ -53,6 +53,8 @@ class Memory(NamedTuple):
 
     def load(self, index: Any) -> Vector:
         value = self.builder.load(self._tile_address(index), align=self.kind.bits // 8)
+        if self.kind.bits == 8:  # Bytes are only compared, and LLVM then drops this conversion.
+            value = self.builder.uitofp(value, TileType(32, self.kind.shape).llvm)
         return Vector(self.builder, value, self.kind.shape)
 
     def store(self, index: Any, x: Any) -> None:

@@ -10,7 +10,7 @@ from numba.core import cgutils
 
 Shape = tuple[int, int, int]
 UNITS, ROWS, RUNS = range(3)
-ELEMENTS = {1: ir.IntType(1), 32: ir.FloatType(), 64: ir.DoubleType()}
+ELEMENTS = {1: ir.IntType(1), 8: ir.IntType(8), 32: ir.FloatType(), 64: ir.DoubleType()}
 
 # A multiplication and an addition may fuse. Full fastmath would assume that nothing is NaN.
 _FUSE = ("contract",)

@@ -11,7 +11,7 @@ from netgraph.spec.products import Source
 from netgraph.views.drawing.panel import Kind, Link, Node, Panel
 from netgraph.views.drawing.text import counted, number, one_line
 
-Terms = dict[Source, dict[Source, Mapping[str, Any]]]
+Terms = dict[Source, dict[Source, Any]]
 """The edges into each node, with the nodes in topological order."""
 
 _ENDS = 3
@@ -61,7 +61,7 @@ def _groups(graph: nx.DiGraph, ranks: Mapping[Source, int]) -> dict[_Group, list
         if folded and _ENDS < rank <= deepest - _ENDS:
             group = _Group(_ENDS + 1, "unit")
         else:
-            kind = "output" if node in outputs else about["kind"]
+            kind: Any = "output" if node in outputs else about["kind"]
             group = _Group(rank - folded * (rank > _ENDS), kind, about.get("layer", ""))
         layers[group].append(node)
     abreast = Counter(group[:2] for group in layers)

@@ -1,0 +1,68 @@
+"""One run whose batches are so large that several threads can share each."""
+
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from netgraph.engine.gradient import Probe
+from netgraph.engine.layout import Layout
+from netgraph.engine.program import Program
+from netgraph.engine.state import LOSS, Diary, Jobs, Mode, slots_in
+from netgraph.engine.trainer import Tick, Trainer
+
+_SHARD_WORK = 2**22
+"""Rows times parameters: about the least that is worth waking a thread for."""
+_SHARD_ROWS, _MOST_SHARDS, _MOST_SLOTS = 256, 8, 2**23
+
+
+def n_shards(program: Program, mode: Mode) -> int:
+    """It does not depend on the cores there are, so neither do the sums and their rounding."""
+    if mode.two_step or (mode.zeroing and mode.momentum):  # These need the rows in sequence.
+        return 1
+    work = mode.batch * program.n_slots // _SHARD_WORK
+    most = min(work, mode.batch // _SHARD_ROWS, _MOST_SLOTS // program.n_slots, _MOST_SHARDS)
+    return 1 << max(most, 1).bit_length() - 1
+
+
+class SharedTrainer(Trainer):
+    def __init__(
+        self, program: Program, layout: Layout, mode: Mode, table: NDArray[Any], threads: int
+    ) -> None:
+        super().__init__(program, layout, mode._replace(shared=True), table)
+        count = n_shards(program, mode)
+        self._probes = [Probe(program, layout, mode, table, self._order) for _ in range(count)]
+        self._slots = slots_in(self._memory[1], self._memory[2], program)
+        self._threads = min(threads, count)
+
+    def run(self, jobs: Jobs, diary: Diary, tick: Tick) -> None:
+        with ThreadPoolExecutor(self._threads) as self._pool:
+            super().run(jobs, diary, tick)
+
+    def _advance(self, jobs: Jobs, diary: Diary) -> int:
+        if self._clock["under_way"]:
+            begin = self._clock["cursor"].item()
+            self._gather(begin, min(begin + self.mode.batch, self.mode.n_train))
+        super()._advance(jobs, diary)
+        return 1  # The kernel returns for each batch, so the budget of rows needs no tuning.
+
+    def _gather(self, begin: int, end: int) -> None:
+        size, slots = self.program.n_slots, self._slots
+        step = -(-(end - begin) // (len(self._probes) * self.layout.rows)) * self.layout.rows
+        shards = list(zip(self._probes, range(begin, end, step), strict=False))
+
+        def work(thread: int) -> None:
+            for probe, first in shards[thread :: self._threads]:
+                probe.slots.weights[:size] = slots.weights[:size]
+                probe.gather(first, min(first + step, end))
+
+        helpers = [self._pool.submit(work, thread) for thread in range(1, self._threads)]
+        work(0)
+        for helper in helpers:
+            helper.result()
+        self._memory[3][LOSS] = sum(probe.scores[LOSS] for probe, _ in shards)
+        with np.errstate(all="ignore"):
+            for name in ("direction", "unrest")[: 1 + self.mode.zeroing]:
+                parts = (getattr(probe.slots, name)[:size] for probe, _ in shards)
+                getattr(slots, name)[:size] = sum(parts)

@@ -1,0 +1,65 @@
+"""The encoded rows that a search works on, and their division into folds."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from netgraph.engine.encoding import encode_table, input_recipes
+from netgraph.spec.columns import Input
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Rows of centred and scaled nodes. The first `n_train` are trained on."""
+
+    nodes: NDArray[np.float32]
+    target: NDArray[np.float32]
+    """A scaled number, or a class's index."""
+    n_classes: int
+    n_train: int
+    groups: NDArray[np.int64]
+    """Nodes that share a group of 0 or more are never multiplied, not even by themselves."""
+    offsets: NDArray[np.float64]
+    """What to add to each node, and lastly to the target, to undo the centring."""
+
+    def __len__(self) -> int:
+        return len(self.target)
+
+    def rows(self, train: NDArray[Any], held: NDArray[Any]) -> "Sample":
+        order = np.concatenate([train, held])
+        return replace(self, nodes=self.nodes[order], target=self.target[order], n_train=len(train))
+
+    def table(self, columns: NDArray[np.int64], centred: bool) -> NDArray[np.float32]:
+        """These nodes and the target, as the engine reads them."""
+        table = np.zeros(len(self) * (len(columns) + 1) + 16, np.float32)
+        rows = table[:-16].reshape(len(self), -1)
+        rows[:, :-1], rows[:, -1] = self.nodes[:, columns], self.target
+        if not centred:
+            rows += self.offsets[[*columns, -1]]
+        return table
+
+
+def encoded_nodes(x: NDArray[Any], inputs: list[Input], names: list[str]) -> NDArray[np.float32]:
+    table = encode_table([(x, input_recipes(inputs, names))], np.float32)
+    return table[:-16].reshape(len(x), len(names))
+
+
+def dealt(target: NDArray[Any], rng: np.random.Generator) -> NDArray[np.int64]:
+    """The rows in order of their target, ties at random, so that every k-th is a fair sample."""
+    order = rng.permutation(len(target))
+    return order[np.argsort(target[order], kind="stable")]
+
+
+def folds(sample: Sample, parts: int, count: int, rng: np.random.Generator) -> list[Sample]:
+    """`count` ways to hold out one of `parts` parts, each with its share of every target value."""
+    result: list[Sample] = []
+    while len(result) < count:
+        order = dealt(sample.target, rng)
+        hands = rng.permuted(np.tile(np.arange(parts), (len(order) // parts + 1, 1)), axis=1)
+        part = hands.ravel()[: len(order)]
+        result += [
+            sample.rows(order[part != k], order[part == k]) for k in range(min(parts, count))
+        ]
+    return result[:count]
