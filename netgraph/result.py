@@ -15,11 +15,13 @@ from netgraph.graph.queries import cut_off_outputs
 from netgraph.network import Network
 from netgraph.spec.settings import Train
 from netgraph.tables.values import training_values
+from netgraph.training.checkpoint import Checkpointed
 from netgraph.training.monitor import Interrupted, Monitor, Progress, cores
 from netgraph.training.problem import Problem, prepare
 from netgraph.training.recipe import Recipe
 from netgraph.training.runner import Runner, Stretch, cpu_trainer
 from netgraph.training.runs import Outcomes, train_all
+from netgraph.training.store import Store, identity
 
 if TYPE_CHECKING:
     import polars as pl
@@ -142,6 +144,8 @@ def train(
     X: Any = None,
     Y: Any = None,
     *,
+    out: StrPath | None = None,
+    resume: bool = False,
     progress: Callable[[Progress], None] | None = None,
     **settings: Any,
 ) -> Result:
@@ -149,22 +153,24 @@ def train(
 
     `X` and `Y` are arrays (by position) or data frames (by name). Without `Y`, `X` is a frame or
     a file that holds both; without either, the spec's `data` is read. Each other keyword replaces
-    that whole key of the spec's `train`. Ctrl-C raises `Interrupted`, with the result so far.
+    that whole key of the spec's `train`. With the folder `out`, a long run keeps checkpoints there,
+    and `resume` carries on from them. Ctrl-C raises `Interrupted`, with the result so far.
     """
     x, y = training_data(network, X, Y)
-    return train_on(network, network.settings.changed(settings), x, y, Monitor(progress))
-
-
-def train_on(
-    network: Network, settings: Train, x: NDArray[Any], y: NDArray[Any], monitor: Monitor
-) -> Result:
-    """`train`, on values that are already read."""
-    problem = prepare(network._wiring, settings, x, y)
-    trainer = cpu_trainer(problem, settings, settings.prune is not None, cores())
+    if resume and out is None:
+        raise SpecError("resume needs out, the folder of the run to carry on.")
+    chosen, monitor = network.settings.changed(settings), Monitor(progress)
+    problem, seeds = prepare(network._wiring, chosen, x, y), np.array([chosen.seed])
+    trainer, store = cpu_trainer(problem, chosen, chosen.prune is not None, cores()), None
+    if out is not None:
+        store = Store(Path(out, "checkpoint"), "run", identity([(chosen, problem)], seeds), resume)
+        trainer = Checkpointed(trainer, store)
     with monitor.catching_ctrl_c():
-        share = Recipe(settings, problem), np.array([settings.seed])
-        outcome, stretches = train_all(Runner(problem, trainer, monitor, history=True), [share])
-    result = Result._of(network, settings, problem, outcome, stretches, (x, y))
+        runner = Runner(problem, trainer, monitor, history=True)
+        outcome, stretches = train_all(runner, [(Recipe(chosen, problem), seeds)])
+    result = Result._of(network, chosen, problem, outcome, stretches, (x, y))
     if monitor.stopping:
         raise Interrupted(replace(result, _interrupted=True))
+    if store:
+        store.remove()
     return result

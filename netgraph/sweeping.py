@@ -1,11 +1,11 @@
 """`sweep`: from seeds and a grid to a `Study`, with everything checked before any run starts."""
 
-import hashlib
 import json
 from collections.abc import Callable, Iterable, Mapping
 from itertools import islice, product
 from math import prod
 from numbers import Integral
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,7 +22,7 @@ from netgraph.training import pools
 from netgraph.training.blocks import Setting
 from netgraph.training.monitor import Interrupted, Monitor, Progress, cores
 from netgraph.training.problem import Problem, prepare, problem_key
-from netgraph.training.store import Store
+from netgraph.training.store import Store, identity
 from netgraph.training.sweep import run_sweep
 
 MAX_RUNS = 10_000_000
@@ -116,8 +116,13 @@ def run(
     (points, seed_list, data), monitor = planned, Monitor(progress)
     place = pools.threads(jobs or cores(), monitor) if cluster is None else pools.cluster(cluster)
     with place as pool:
-        store = None if out is None else Store(out, _identity(points, seed_list), resume)
-        harvest = run_sweep([point.setting for point in points], seed_list, pool, store, monitor)
+        settings = [point.setting for point in points]
+        store = (
+            None
+            if out is None
+            else Store(Path(out, "blocks"), "sweep", identity(settings, seed_list), resume)
+        )
+        harvest = run_sweep(settings, seed_list, pool, store, monitor)
     study = Study(points, seed_list, harvest, data)
     if monitor.stopping:
         raise Interrupted(study if len(study) else None)
@@ -183,18 +188,3 @@ def _as_json(value: Any, key: str) -> Any:
         raise SpecError(f"grid[{shown(key)}]: {shown(part)} is not a value that a spec can hold.")
 
     return json.loads(json.dumps(value, default=plain))
-
-
-def _identity(points: list[Point], seeds: NDArray[np.int64]) -> str:
-    digest = hashlib.sha256(seeds.tobytes())
-    order = {p: i for i, p in enumerate(dict.fromkeys(each.setting.problem for each in points))}
-    for problem in order:
-        circuit = problem.circuit
-        digest.update(
-            repr((circuit.cells, circuit.heads, problem.inputs, problem.outputs)).encode()
-        )
-        for array in (problem.numbers, problem.roles, problem.table):
-            digest.update(array.data)
-    for _, _, (train, problem) in points:
-        digest.update(f"{order[problem]}{train.model_dump_json(exclude={'seed'})}".encode())
-    return digest.hexdigest()

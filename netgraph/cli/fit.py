@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
-from netgraph.cli.folders import discard, output_folder
+from netgraph.cli.folders import MODEL_FILES, discard, output_folder
 from netgraph.cli.options import Force, Json, Out, TablePath
 from netgraph.cli.runs import finish, say_formula, write_model
 from netgraph.cli.terminal import (
@@ -54,7 +54,10 @@ def fit(
 
     limits = {"max_parameters": max_parameters, "seconds": seconds, "seed": seed}
     settings = FitSettings.parse(limits | {"families": family or None, "jobs": jobs})
-    with output_folder(out, table, force) as folder, progress_shown() as show:
+    with (
+        output_folder(out, table, force, (*MODEL_FILES, "curve")) as folder,
+        progress_shown() as show,
+    ):
         described, interrupted = describe(table, target, task), False
         try:
             found = fit_described(described, settings, Monitor(show))

@@ -1,19 +1,28 @@
 """Output folders: one process at a time, and no earlier result replaced unasked."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
 from netgraph.errors import FileError
 
-RESULTS = ("model.json", "graph.svg", "report.html", "runs.csv", "summary.svg", "blocks", "curve")
+MODEL_FILES = ("model.json", "graph.svg", "report.html")
+_RESULTS = (*MODEL_FILES, "runs.csv", "summary.svg", "blocks", "curve", "checkpoint")
 
 
 @contextmanager
-def output_folder(out: Path | None, source: Path, replace: bool) -> Iterator[Path]:
-    """Claim `out`, or a new folder under runs/, before the work starts."""
+def output_folder(
+    out: Path | None, source: Path, force: bool, own: Sequence[str], resume: str | None = None
+) -> Iterator[Path]:
+    """Claim `out`, or a new folder under runs/, before the work starts.
+
+    `own` is what the command writes; once it has, an earlier result's other files go. `resume` is
+    the subfolder to carry on from.
+    """
+    if resume and out is None:
+        raise FileError("--resume needs --out, the folder of the work to carry on.")
     from filelock import FileLock, Timeout
 
     try:
@@ -29,14 +38,16 @@ def output_folder(out: Path | None, source: Path, replace: bool) -> Iterator[Pat
             f"Cannot write to {out or 'runs'}: {str(error.strerror).lower()}. Choose another --out."
         ) from None
     try:
-        earlier = [name for name in RESULTS if (folder / name).exists()]
-        if earlier and not replace:
-            resume = ", --resume to carry its sweep on" if "blocks" in earlier else ""
+        earlier = [name for name in _RESULTS if (folder / name).exists()]
+        if earlier and not force and resume not in earlier:
+            resumable = {"blocks", "checkpoint"}.intersection(earlier) and not resume
             raise FileError(
-                f"{folder} holds an earlier result ({', '.join(earlier)}). "
-                f"Choose another --out, or add --force to replace it{resume}."
+                f"{folder} holds an earlier result ({', '.join(earlier)}). Choose another --out, "
+                f"or add --force to replace it{' or --resume to carry it on' if resumable else ''}."
             )
         yield folder
+        for name in set(earlier).difference(own):
+            discard(folder, name)
     finally:
         with suppress(OSError):
             (folder / ".lock").unlink()
@@ -59,5 +70,7 @@ def _new_folder(source: Path) -> Path:
 
 
 def discard(folder: Path, name: str) -> None:
-    """Remove a subfolder of results that `--force` is about to replace."""
+    """Remove an earlier result's file or subfolder."""
     shutil.rmtree(folder / name, ignore_errors=True)
+    with suppress(OSError):
+        (folder / name).unlink()

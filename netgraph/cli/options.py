@@ -25,6 +25,7 @@ Out = Annotated[
     Path | None,
     Option("--out", "-o", metavar="DIR", help="Where to write. By default a new folder in runs/."),
 ]
+Resume = Annotated[bool, Option("--resume", help="Carry on the interrupted work in --out.")]
 Force = Annotated[bool, Option("--force", help="Replace an earlier result.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Exit, Option
 
 from netgraph.cli import options
-from netgraph.cli.folders import discard, output_folder
-from netgraph.cli.options import Data, Force, Json, Out, Seed, Set, SpecPath
+from netgraph.cli.folders import MODEL_FILES, discard, output_folder
+from netgraph.cli.options import Data, Force, Json, Out, Resume, Seed, Set, SpecPath
 from netgraph.cli.terminal import (
     command_line,
     counted,
@@ -17,7 +17,6 @@ from netgraph.cli.terminal import (
     say_json,
     say_table,
 )
-from netgraph.errors import SpecError
 from netgraph.files import write_whole
 from netgraph.network import Network
 from netgraph.spec.grid import split_leaves
@@ -35,6 +34,7 @@ def train(
     data: Data = None,
     seed: Seed = None,
     changes: Set = None,
+    resume: Resume = False,
     out: Out = None,
     force: Force = False,
     as_json: Json = False,
@@ -42,15 +42,19 @@ def train(
     """Train a spec, and write its model, picture and report."""
     leaves = options.set_leaves(changes, seed)
     network = options.varied_network(spec, data, leaves)
+    from netgraph import result as training
     from netgraph.reports import result_report
-    from netgraph.result import train_on, training_data
-    from netgraph.training.monitor import Interrupted, Monitor
+    from netgraph.training.monitor import Interrupted
 
-    with output_folder(out, spec, force) as folder, progress_shown() as show:
-        x, y = training_data(network, None, None)
+    claim = output_folder(
+        out, spec, force, (*MODEL_FILES, "checkpoint"), "checkpoint" if resume else None
+    )
+    with claim as folder, progress_shown() as show:
         interrupted = False
+        if force and not resume:
+            discard(folder, "checkpoint")
         try:
-            result = train_on(network, network.settings, x, y, Monitor(show))
+            result = training.train(network, out=folder, resume=resume, progress=show)
         except Interrupted as stop:
             result, interrupted = stop.result, True
         names = [*write_model(result.network, folder), "report.html"]
@@ -63,7 +67,7 @@ def train(
         if not result.trouble:
             say_formula(result.network, result._data[0])
         say_files(folder, names)
-    finish(interrupted, result.trouble)
+    finish(interrupted, result.trouble, folder)
 
 
 def sweep(
@@ -78,7 +82,7 @@ def sweep(
     changes: Set = None,
     jobs: Annotated[int | None, Option(metavar="N", help="Threads. By default all cores.")] = None,
     cluster: Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler.")] = None,
-    resume: Annotated[bool, Option("--resume", help="Carry on the sweep in --out.")] = False,
+    resume: Resume = False,
     out: Out = None,
     force: Force = False,
     as_json: Json = False,
@@ -86,15 +90,14 @@ def sweep(
     """Train many seeds for each setting of a grid, and compare them."""
     leaves, axes = options.set_leaves(changes, seed), options.grid_axes(grid)
     network = options.varied_network(spec, data, leaves)
-    if resume and out is None:
-        raise SpecError("--resume needs --out, the folder of the sweep to carry on.")
     from netgraph import sweeping
     from netgraph.reports import study_report
     from netgraph.tables.writing import csv_text
     from netgraph.training.monitor import Interrupted
 
-    resumable = resume and out is not None and (out / "blocks").is_dir()
-    with output_folder(out, spec, force or resumable) as folder, progress_shown() as show:
+    own = (*MODEL_FILES, "runs.csv", "summary.svg", "blocks")
+    claim = output_folder(out, spec, force, own, "blocks" if resume else None)
+    with claim as folder, progress_shown() as show:
         fixed, interrupted = split_leaves(leaves)[0], False
         planned = sweeping.plan(network, None, None, seeds, axes, fixed)
         if force and not resume:
@@ -123,12 +126,13 @@ def sweep(
     finish(
         interrupted,
         best.trouble and f"The best run failed. {best.trouble}",
-        " Add --resume to go on.",
+        folder,
     )
 
 
-def finish(interrupted: bool, trouble: str | None, advice: str = "") -> None:
+def finish(interrupted: bool, trouble: str | None, resumable: Path | None = None) -> None:
     if interrupted:
+        advice = f" To go on, add --resume --out {resumable}." if resumable else ""
         say(f"Interrupted. The model is the best so far.{advice}", error=True)
         raise Exit(130)
     if trouble:

@@ -36,9 +36,9 @@ class SharedTrainer(Trainer):
         self._slots = slots_in(self._memory[1], self._memory[2], program)
         self._threads = min(threads, count)
 
-    def run(self, jobs: Jobs, diary: Diary, tick: Tick) -> None:
+    def carry_on(self, jobs: Jobs, diary: Diary, tick: Tick) -> None:
         with ThreadPoolExecutor(self._threads) as self._pool:
-            super().run(jobs, diary, tick)
+            super().carry_on(jobs, diary, tick)
 
     def _advance(self, jobs: Jobs, diary: Diary) -> int:
         if self._clock["under_way"]:

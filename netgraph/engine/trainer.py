@@ -124,6 +124,17 @@ class Trainer:
         """Train the jobs in place, calling `tick` after each slice of time."""
         self._lanes["job"] = -1
         self._clock[:] = 0
+        self.carry_on(jobs, diary, tick)
+
+    @property
+    def state(self) -> dict[str, NDArray[Any]]:
+        """The arrays that, with the jobs, say all there is to say between two slices."""
+        _, slots, roles, scores = self._memory
+        lanes = {"order": self._order, "lanes": self._lanes, "clock": self._clock}
+        return {"slots": slots, "lane roles": roles, "scores": scores} | lanes
+
+    def carry_on(self, jobs: Jobs, diary: Diary, tick: Tick) -> None:
+        """`run`, from wherever `state` stands."""
         busy = len(jobs.records)
         while busy:
             started = time.perf_counter()

@@ -43,8 +43,10 @@ def run_sweep(
 ) -> Harvest:
     """After Ctrl-C, the finished runs; or if there are none yet, those that were under way."""
     harvest, unfinished = Harvest(len(settings) * len(seeds)), []
-    for runs, outcomes in store.saved() if store else ():
-        harvest.add(runs, outcomes)
+    if store:
+        store.claim()
+        for block in store.saved():
+            harvest.add(block["runs"], Outcomes(*(block[key] for key in Outcomes._fields)))
     waiting = iter(list(blocks(settings, seeds, harvest.done, pool.workers)))
     running: dict[Any, NDArray[np.int64]] = {}
     with monitor.catching_ctrl_c():
@@ -62,7 +64,7 @@ def run_sweep(
                     continue
                 harvest.add(runs, outcomes)
                 if store:
-                    store.save(runs, outcomes)
+                    store.save(f"{runs[0]:09}", {"runs": runs, **outcomes._asdict()})
     for runs, outcomes in unfinished if not harvest.done.any() else ():
         harvest.add(runs, outcomes)
     return harvest

@@ -1,0 +1,44 @@
+"""The scikit-learn estimators."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.datasets import load_iris
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import check_estimator
+
+import netgraph as ng
+
+
+@pytest.mark.parametrize("kind", [ng.SparseRegressor, ng.SparseClassifier])
+def test_scikit_learns_own_checks(kind):
+    # One family keeps some hundred fits quick. The checks concern the interface, which all share.
+    results = check_estimator(kind(families=["linear"], n_jobs=1), on_skip=None)
+    assert sum(result["status"] == "passed" for result in results) > 45
+
+
+def test_pipeline_grid_search_and_pickle():
+    X, y = load_iris(return_X_y=True)
+    pipeline = make_pipeline(StandardScaler(), ng.SparseClassifier(families=["linear"]))
+    search = GridSearchCV(pipeline, {"sparseclassifier__max_parameters": [1, 8]}, cv=2).fit(X, y)
+    assert search.best_params_ == {"sparseclassifier__max_parameters": 8}
+    assert search.best_score_ > 0.9
+    again = pickle.loads(pickle.dumps(search))
+    np.testing.assert_array_equal(again.predict_proba(X), search.predict_proba(X))
+
+
+def test_a_frame_keeps_its_names_categories_and_labels(specs):
+    table = pd.read_csv(specs / "seedlings.csv")
+    X, y = (
+        table.drop(columns="state"),
+        table["state"].map({"rots": "10", "thrives": "9", "wilts": "B"}),
+    )
+    model = ng.SparseClassifier(families=["linear"]).fit(X, y)
+    assert list(model.feature_names_in_) == [column.name for column in model.network_.inputs]
+    assert list(model.classes_) == ["10", "9", "B"]
+    assert model.score(X, y) > 0.9
+    assert model.network_.outputs[0].name == "state"
