@@ -19,7 +19,7 @@ from netgraph.graph.build import build_graph
 from netgraph.graph.compact import compact
 from netgraph.graph.document import to_document
 from netgraph.graph.foreign import foreign_document
-from netgraph.graph.readonly import amended, editable
+from netgraph.graph.readonly import amended, editable, in_bulk
 from netgraph.spec.columns import Input, Output
 from netgraph.spec.grid import reshaped
 from netgraph.spec.limits import MAX_SPEC_BYTES
@@ -207,12 +207,9 @@ class Network:
     # Python's protocols
 
     def __repr__(self) -> str:
-        about = self.graph.graph
         state = "untrained" if queries.first_unset(self.graph) else "trained"
-        return (
-            f"<Network: {len(self.inputs)} inputs, {len(queries.units(self.graph))} units, "
-            f"{len(about['targets'])} outputs, {self.n_weights} weights, {state}>"
-        )
+        sizes = f"inputs {len(self.inputs)}, units {len(queries.units(self.graph))}"
+        return f"<Network ({state}): {sizes}, weights {self.n_weights}>"
 
     def _repr_svg_(self) -> str:
         from netgraph.views.picture import svg
@@ -235,6 +232,7 @@ def _if_shorthand(spec: Spec) -> Spec | None:
     return None if written else spec
 
 
+@in_bulk()
 def load(path: StrPath) -> Network:
     """Read a spec or a saved model."""
     if isinstance(path, Spec | Mapping):

@@ -18,7 +18,7 @@ from netgraph.tables.values import training_values
 from netgraph.training.checkpoint import Checkpointed
 from netgraph.training.monitor import Interrupted, Monitor, Progress, cores
 from netgraph.training.problem import Problem, prepare
-from netgraph.training.recipe import Recipe
+from netgraph.training.recipe import Recipe, mode_of
 from netgraph.training.runner import Runner, Stretch, cpu_trainer
 from netgraph.training.runs import Outcomes, train_all
 from netgraph.training.store import Store, identity
@@ -161,7 +161,9 @@ def train(
         raise SpecError("resume needs out, the folder of the run to carry on.")
     chosen, monitor = network.settings.changed(settings), Monitor(progress)
     problem, seeds = prepare(network._wiring, chosen, x, y), np.array([chosen.seed])
-    trainer, store = cpu_trainer(problem, chosen, chosen.prune is not None, cores()), None
+    # Trials made ahead of need are nearly free only where one run leaves most lanes empty.
+    small = problem.circuit.n_numbers <= 200 and mode_of(chosen, problem).batch < 24
+    trainer, store = cpu_trainer(problem, chosen, bool(chosen.prune) and small, cores()), None
     if out is not None:
         store = Store(Path(out, "checkpoint"), "run", identity([(chosen, problem)], seeds), resume)
         trainer = Checkpointed(trainer, store)

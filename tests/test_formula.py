@@ -119,7 +119,7 @@ def test_the_text_says_what_the_error_was_measured_on(tmp_path):
     model = network([{**A, "fill": 3.0}], [unit("y", {"a": 0.123456}, "sigmoid", 0.7)])
     text = " ".join(model.export(tmp_path / "model.txt").read_text().split())
     assert "On 1,000 random points spread as the inputs' centres and scales suggest" in text
-    assert "A gap in a counts as 3." in text
+    assert "A gap counts as 3 in a" in text
     assert "On the 2 rows of data" in printed(model.graph, np.array([[9], [np.nan]])).rounding
     assert "10,000 of the 20,000 rows" in printed(model.graph, np.ones((20_000, 1))).rounding
 

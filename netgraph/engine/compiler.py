@@ -36,13 +36,16 @@ def _type_of(argument: Any) -> Any:
 
 def compiled(make: Callable[[str], Any], layout_name: str, *arguments: Any) -> Callable[..., Any]:
     """The function `make(layout_name)`, compiled for arguments of these types."""
-    signature = tuple(map(_type_of, arguments))
-    key = (make, layout_name, signature)
+    # Asking numba for the types takes a millisecond, and only the arrays' precisions can differ.
+    key = (make, layout_name, *(getattr(argument, "dtype", None) for argument in arguments))
     with _lock:
         if key not in _ready:
+            signature = tuple(map(_type_of, arguments))
             function = make(layout_name)
             # A cache file to each variant, so that processes compiling at once cannot mix them up.
-            variant = hashlib.sha256(repr((_digest(), key[1:])).encode()).hexdigest()[:16]
+            variant = hashlib.sha256(
+                repr((_digest(), layout_name, signature)).encode()
+            ).hexdigest()[:16]
             function.__qualname__ = f"{function.__name__}_{variant}"
             try:
                 entry = numba.njit(nogil=True, cache=True, **KERNEL_OPTIONS)(function)

@@ -27,12 +27,13 @@ SCALAR = Layout(rows=1, runs=1, narrow=1, wide=1, flat=1, columns=1)
 
 
 def cpu_layout(lanes: str, itemsize: int) -> Layout:
-    """The layout with "units", "rows" or "runs" in lanes, sized to this processor's registers."""
+    """The layout with "units", "rows", "more rows" or "runs" in lanes, for this processor."""
     roomy = bool(get_host_cpu_features().get("avx512f"))
     width = (64 if roomy else 32) // itemsize
     panel = 8 if roomy else 4  # Two registers a unit: half of all registers hold the sums.
     return {
         "units": Layout(rows=1, runs=1, narrow=width, wide=2 * width, flat=width, columns=width),
         "rows": Layout(rows=2 * width, runs=1, narrow=1, wide=panel, flat=width, columns=4),
+        "more rows": Layout(4 * width, runs=1, narrow=1, wide=panel // 2, flat=width, columns=4),
         "runs": Layout(rows=1, runs=2 * width, narrow=1, wide=4, flat=1, columns=4),
     }[lanes]

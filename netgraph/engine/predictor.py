@@ -88,34 +88,33 @@ class Predictor:
     """A trained network, ready to evaluate. Its working memory does not grow with the rows."""
 
     def __init__(self, wiring: Wiring, inputs: Sequence[Input], outputs: Sequence[Output]) -> None:
-        self._dtype = np.dtype(wiring.graph.graph["dtype"])
-        self._layout = cpu_layout("rows", self._dtype.itemsize)
-        self._program = program = schedule(wiring.circuit, self._layout).scaled(outputs)
-        numbers = aligned_zeros(program.n_slots, self._dtype)
-        numbers[program.slots] = wiring.numbers
-        recipes = input_recipes(inputs, wiring.inputs)
-        self._fixed = (
-            recipes,
-            program.steps,
-            program.sources,
-            program.predictions,
-            numbers,
-            plain_order(self._layout.rows, self._layout),
-        )
-        self._width = len(program.predictions)
+        self._wiring, self._outputs = wiring, outputs
+        self._recipes = input_recipes(inputs, wiring.inputs)
+        self._width = wiring.circuit.n_predictions
+        self._few = 4 if wiring.circuit.n_terms > 500 else 0
+        """Under this many rows, a large network is quicker with its units in the lanes."""
         self._local = threading.local()
 
     def __call__(self, raw: NDArray[Any]) -> tuple[NDArray[np.float64], int]:
         """A column for each number and class, and -1 or about where a value was not finite."""
         out = np.empty((len(raw), self._width))
+        key = raw.dtype.char + ("units" if len(raw) < self._few else "more rows")
         try:
-            kernel, rest = self._local.__dict__[raw.dtype.char]
+            kernel, rest = self._local.__dict__[key]
         except KeyError:
-            rows = self._layout.rows
-            nodes = aligned_zeros(2 * self._program.n_nodes * rows, self._dtype)
-            nodes.reshape(-1, rows)[self._program.one] = 1
-            cells = aligned_zeros((raw.shape[1] + self._layout.columns) * rows, raw.dtype)
-            rest = (nodes, cells, *self._fixed)
-            kernel = compiled(_entry, name_of(self._layout), raw, out, *rest)
-            self._local.__dict__[raw.dtype.char] = kernel, rest
+            kernel, rest = self._local.__dict__[key] = self._prepared(key[1:], raw, out)
         return out, kernel(raw, out, *rest)
+
+    def _prepared(self, lanes: str, raw: NDArray[Any], out: NDArray[Any]) -> tuple[Any, Any]:
+        """The kernel, and the rest of its arguments for this thread."""
+        dtype = np.dtype(self._wiring.graph.graph["dtype"])
+        layout = cpu_layout(lanes, dtype.itemsize)
+        program = schedule(self._wiring.circuit, layout).scaled(self._outputs)
+        numbers = aligned_zeros(program.n_slots, dtype)
+        numbers[program.slots] = self._wiring.numbers
+        nodes = aligned_zeros(2 * program.n_nodes * layout.rows, dtype)
+        nodes.reshape(-1, layout.rows)[program.one] = 1
+        cells = aligned_zeros((raw.shape[1] + layout.columns) * layout.rows, raw.dtype)
+        tables = (self._recipes, program.steps, program.sources, program.predictions)
+        rest = (nodes, cells, *tables, numbers, plain_order(layout.rows, layout))
+        return compiled(_entry, name_of(layout), raw, out, *rest), rest

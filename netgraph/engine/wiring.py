@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from netgraph.engine.circuit import FREE, FROZEN, MASKED, WEIGHT, Cell, Circuit, Factors, Head
 from netgraph.graph.queries import live_nodes, live_terms, output_columns
-from netgraph.graph.readonly import editable, lock
+from netgraph.graph.readonly import editable, in_bulk, lock
 from netgraph.spec.columns import Input, Output
 from netgraph.spec.products import Source, factors_of
 
@@ -34,6 +34,7 @@ class Wiring:
         """The table columns behind the live inputs."""
         return {self.graph.nodes[name].get("column", name) for name in self.inputs}
 
+    @in_bulk()
     def filled(
         self,
         numbers: NDArray[Any],
@@ -64,6 +65,7 @@ class Wiring:
         return lock(graph)
 
 
+@in_bulk()
 def wire(graph: nx.DiGraph) -> Wiring:
     """Lower a graph. The result does not depend on the order in which terms are listed."""
     terms = {node: list(live_terms(graph, node)) for node in live_nodes(graph)}

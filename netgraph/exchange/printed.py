@@ -53,7 +53,9 @@ class Printed(NamedTuple):
             first, *rest = pieces
             wrapped = packed([f"{name} = {first}", *rest], width - len(indent))
             rows.append(f"\n{indent}".join(wrapped))
-        sentences = [*self.legend, *packed(self.rounding.split(" "), width)]
+        sentences = [
+            row for s in [*self.legend, self.rounding] for row in packed(s.split(" "), width)
+        ]
         return "\n".join([*rows, "", *sentences]) + "\n"
 
 
@@ -179,9 +181,9 @@ def _legend(plan: Plan, spell: Notation) -> list[str]:
         example = inline(_column(plan, levels[0], spell))
         sentences.append(f"A bracket such as {example} is 1 if it holds, and otherwise 0.")
     fills = {plan.inputs[r.position].name: r.fill for r in readings if r.fill is not None}
-    for name, fill in fills.items():
-        column, value = inline(spell.name(name)), inline(spell.number(fill))
-        sentences.append(f"A gap in {column} counts as {value}.")
+    if fills:
+        pairs = (f"{inline(spell.number(f))} in {inline(spell.name(n))}" for n, f in fills.items())
+        sentences.append(f"A gap counts as {', '.join(pairs)}.")
     return sentences
 
 
@@ -193,6 +195,6 @@ def _rounding(rounded: Rounded, where: str, spell: Notation) -> str:
         what = "the probabilities of " * bool(result.column.classes) + inline(spell.name(name))
         most = float(upwards(repr(rounded.errors[name])))
         changes.append(f"{what} by at most {inline(spell.number(most))}")
-    moved = " and ".join(changes) if any(rounded.errors.values()) else "nothing"
+    moved = ", ".join(changes) if any(rounded.errors.values()) else "nothing"
     digits = f"{rounded.digits} significant digit{'s' * (rounded.digits > 1)}"
     return f"Rounded to {digits}. On {where}, that changes {moved}."

@@ -6,7 +6,7 @@ from typing import Any
 import networkx as nx
 
 from netgraph.errors import SpecError, shown
-from netgraph.graph.readonly import lock, lockable
+from netgraph.graph.readonly import in_bulk, lock, lockable
 from netgraph.spec.expand import CanonicalUnit, expand
 from netgraph.spec.models import Spec
 
@@ -15,6 +15,7 @@ _UNSET = {"mask": True}
 _FLOAT32_MAX = 3.4028234e38
 
 
+@in_bulk()
 def build_graph(spec: Spec, folder: str = "") -> nx.DiGraph:
     """The read-only graph of a spec whose `data` is relative to `folder`."""
     inputs, outputs, units = expand(spec)

@@ -6,12 +6,14 @@ from typing import Any
 import networkx as nx
 
 from netgraph.graph.queries import input_columns, output_columns, units
+from netgraph.graph.readonly import in_bulk
 from netgraph.spec.columns import Input, Output
 from netgraph.spec.limits import FORMAT
 from netgraph.spec.products import Source
 from netgraph.spec.settings import Train
 
 
+@in_bulk()
 def to_document(graph: nx.DiGraph, resolved: bool = False) -> dict[str, Any]:
     """The canonical spec. With `resolved`, `train` spells out its defaults too."""
     about, outputs = graph.graph, output_columns(graph)

@@ -1,6 +1,9 @@
 """Graphs that cannot be changed, attributes included, and copies of them that can."""
 
 import copy
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, NoReturn
 
 import networkx as nx
@@ -50,6 +53,18 @@ def _rebuilt(value: Any, as_dict: type, as_list: type) -> Any:
     return value
 
 
+@contextmanager
+def in_bulk() -> Iterator[None]:
+    """Pause the cycle collector, which would otherwise double the time to make a large graph."""
+    running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if running:
+            gc.enable()
+
+
 def lockable() -> nx.DiGraph:
     """An empty graph to fill and then pass to `lock`."""
     graph = nx.DiGraph()
@@ -74,6 +89,7 @@ def amended(graph: nx.DiGraph, about: dict[str, Any]) -> nx.DiGraph:
     return twin
 
 
+@in_bulk()
 def editable(graph: nx.DiGraph) -> nx.DiGraph:
     """A copy that shares nothing with the graph, and keeps the order of each unit's terms."""
     twin = lockable()

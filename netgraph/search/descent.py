@@ -29,7 +29,7 @@ Stopping = Callable[[], bool]
 def descend(surgeon: Surgeon, l1: float, seed: int, stopping: Stopping) -> Iterator[Model]:
     """Models of falling size, down to none."""
     start, sample = surgeon.design, surgeon.sample
-    rows, model = sample.n_train, _blank(surgeon)
+    rows, model = sample.n_train, blank(surgeon)
     work = min(rows, 2000) * surgeon.curvature.depth
     affordable = np.clip((CURVATURE_WORK / work) ** 0.5, *CURVATURE_SIZES)
     if start.n_hidden or len(model.live) > affordable:
@@ -37,27 +37,26 @@ def descend(surgeon: Surgeon, l1: float, seed: int, stopping: Stopping) -> Itera
         model = _sparsified(surgeon, model, seed, steps // 2, 0.3 * l1, _RATE, stopping)
         model = _sparsified(surgeon, model, seed + 1, steps // 2, l1, _RATE, stopping)
         while len(model.live) > affordable and not stopping():
+            model = _sparsified(surgeon, model, seed + 2, steps // 25, l1 / 2, _RATE / 8, stopping)
             yield model
             size = SIZES[len(model.live) > SIZES][-2]
             model = _only(model, model.live[np.argsort(-np.abs(model.numbers[model.live]))[:size]])
             model = _sparsified(
-                surgeon, model, seed + size, steps // 8, l1 / 2, _RATE / 2, stopping
+                surgeon, model, seed + size, steps // 12, l1 / 2, _RATE / 2, stopping
             )
     model, _, curve = surgeon.refit(model, 15, stopping)
-    # A polynomial's constant is a parameter, even where the target's centre could stand in for it.
-    keep = start.circuit.starts[: start.family == "polynomial" and not sample.n_classes]
     while not stopping():
         yield model
         if not len(model.live):
             return
-        model, curve = surgeon.shrunk(model, curve, SIZES[len(model.live) > SIZES][-1], keep)
+        model, curve = surgeon.shrunk(model, curve, SIZES[len(model.live) > SIZES][-1])
 
 
 def early_stopped(surgeon: Surgeon, seed: int, stopping: Stopping) -> Model:
     """The design trained by Adam, as it was in the epoch that did best on the held-out rows."""
     epochs = min(1000, max(200_000 // surgeon.sample.n_train, 30))
     settings = Train(validation=Validation(patience=epochs // 5), stop=Stop(epochs=epochs))
-    return _trained(surgeon, _blank(surgeon), settings, seed, stopping)
+    return _trained(surgeon, blank(surgeon), settings, seed, stopping)
 
 
 def compile_kernels() -> None:
@@ -66,10 +65,10 @@ def compile_kernels() -> None:
         np.zeros((33, 1), "f4"), np.zeros(33, "f4"), 0, 32, np.zeros(1, int), np.zeros(2)
     )
     surgeon = Surgeon(design("linear", sample, [(0,)]), sample)
-    _trained(surgeon, _blank(surgeon), Train(stop=Stop(epochs=0)), 0, bool)
+    _trained(surgeon, blank(surgeon), Train(stop=Stop(epochs=0)), 0, bool)
 
 
-def _blank(surgeon: Surgeon) -> Model:
+def blank(surgeon: Surgeon) -> Model:
     """Hidden units must differ from the start, so their networks' numbers are left to be drawn."""
     circuit = surgeon.design.circuit
     terms = np.full(circuit.n_terms, np.nan if surgeon.design.n_hidden else 0.0)

@@ -7,13 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from netgraph.engine.circuit import Factors
-from netgraph.search.descent import descend, early_stopped
+from netgraph.search.descent import blank, descend, early_stopped
 from netgraph.search.families import Design, design, with_parts
 from netgraph.search.growth import grown_terms
 from netgraph.search.sample import Sample
 from netgraph.search.surgeon import Model, Surgeon
 
 _POLYNOMIAL_TERMS, _MOST_FEEDS = 48, 64
+_MOST_SOLVED = 200
+"""A larger linear baseline is trained by Adam and stopped early, which is cheaper and steadier."""
 FAMILIES = {
     "linear": 0.15,
     "polynomial": 0.15,
@@ -41,7 +43,7 @@ class Fold:
         self.paths: dict[str, list[Scored]] = {}
         self._plain: list[Factors] = [(node,) for node in range(sample.nodes.shape[1])]
         self._useful: list[Factors] = []
-        """The polynomial's terms that are clearly more than chance."""
+        """The polynomial's terms that are clearly more than chance, the weightiest first."""
 
     def explore(self, family: str, stopping: Callable[[], bool]) -> None:
         """Prune one family's network down to nothing. A path that is cut short is not kept."""
@@ -55,11 +57,18 @@ class Fold:
             return
         self.paths[family] = path
         if family == "polynomial":
-            # Schwarz's criterion, with a surcharge for having chosen among many terms.
-            price = math.log(self.sample.n_train * (len(self._plain) + 1)) / 2
             models = [each.model for each in path]
-            best = min(models, key=lambda m: surgeon.objective(m)[0] + price * len(m.live))
-            self._useful = best.design.terms_of(best.live)
+            best = min(models, key=lambda m: surgeon.objective(m)[0] + surgeon.price * len(m.live))
+            useful = set(best.design.terms_of(best.live))
+            by_survival = (t for m in reversed(models) for t in m.design.terms_of(m.live))
+            self._useful = [term for term in dict.fromkeys(by_survival) if term in useful]
+
+    def linear(self, stopping: Callable[[], bool]) -> Scored:
+        """The baseline that reads every node: least squares, or logistic regression."""
+        surgeon = Surgeon(self._design("linear"), self.sample)
+        if surgeon.design.circuit.n_terms > _MOST_SOLVED:
+            return self._scored(surgeon, early_stopped(surgeon, self.seed, stopping))
+        return self._scored(surgeon, surgeon.refit(blank(surgeon), 15, stopping)[0])
 
     def dense(self, stopping: Callable[[], bool]) -> Scored:
         """The baseline that a user might train: 16 tanh units, stopped early."""

@@ -75,8 +75,11 @@ def search(everything: Sample, limits: Limits, seed: int, monitor: Monitor) -> F
     ):
         run = partial(_run_all, pool, monitor)
         run("growing terms", [partial(explore, f, fold) for f in first for fold in every])
-        dense = run("dense baseline", [partial(fold.dense, late) for fold in every[:n_folds]])
-        baselines = {} if late() else {"dense": _baseline(every, dense)}
+        baselines = {}
+        for name, train in (("linear", Fold.linear), ("dense", Fold.dense)):
+            scored = run(f"{name} baseline", [partial(train, f, late) for f in every[:n_folds]])
+            if not late():
+                baselines[name] = held_out(every, scored)[1], len(scored[0].model.live)
         run("trying families", [partial(explore, f, fold) for f in later for fold in every[:2]])
         beaten = _beaten(every[:2], limits)
         later = [family for family in later if family not in beaten]
@@ -86,12 +89,10 @@ def search(everything: Sample, limits: Limits, seed: int, monitor: Monitor) -> F
             raise Interrupted
         points = curve(every, offered, limits.max_parameters)
         chosen = choice(points)
-        tasks = [partial(_refitted, p, everything if p is chosen else sample, late) for p in points]
+        tasks = [partial(_refitted, p, sample, False, late) for p in points]
+        index = next(i for i, point in enumerate(points) if point is chosen)
+        tasks[index] = partial(_refitted, chosen, everything, True, late)
         models = run("refitting", tasks)
-    if "linear" in finished:
-        linear = _baseline(every, [fold.paths["linear"][0] for fold in every])
-        baselines = {"linear": linear} | baselines
-    index = next(i for i, point in enumerate(points) if point is chosen)
     unfinished = [family for family in limits.families if family not in {*finished, *beaten}]
     return Found(models, [p.score for p in points], index, baselines, n_folds, rows, unfinished)
 
@@ -116,10 +117,6 @@ def _run_all(
     return [future.result() for future in futures]
 
 
-def _baseline(every: list[Fold], scored: list[Any]) -> tuple[float, int]:
-    return held_out(every, scored)[1], max(len(each.model.live) for each in scored)
-
-
 def _thinned(sample: Sample, rng: np.random.Generator) -> Sample:
     if len(sample) <= SEARCH_ROWS:
         return sample
@@ -128,7 +125,7 @@ def _thinned(sample: Sample, rng: np.random.Generator) -> Sample:
     return sample.rows(rows, rows[:0])
 
 
-def _refitted(point: Point, sample: Sample, late: Callable[[], bool]) -> Model:
+def _refitted(point: Point, sample: Sample, trim: bool, late: Callable[[], bool]) -> Model:
     """Of the folds' models, the one that does best after refitting on all these rows."""
 
     def fitted(model: Model, iterations: int) -> tuple[Model, float]:
@@ -136,4 +133,5 @@ def _refitted(point: Point, sample: Sample, late: Callable[[], bool]) -> Model:
 
     ranked = sorted((fitted(model, 0) for model in point.models), key=lambda fit: fit[1])
     finalists = [fitted(model, 12) for model, _ in ranked[: 1 if len(sample) > 3000 else 3]]
-    return min(finalists, key=lambda fit: fit[1])[0]
+    best = min(finalists, key=lambda fit: fit[1])[0]
+    return Surgeon(best.design, sample).trimmed(best, late) if trim else best

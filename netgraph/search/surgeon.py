@@ -24,6 +24,8 @@ TRIALS, TRIALS_UP_TO = 3, 30
 _ITERATIONS = 6
 _SETTLED = 0.05
 """A refit ends when a step gains less than this much log posterior."""
+_SLIGHT = 0.1
+"""A parameter hardly matters if the error rises by under this share, over the model's size."""
 _NOISE_FLOOR = 1e-11
 """A mean squared error under this is float32's rounding."""
 
@@ -44,6 +46,10 @@ class Surgeon:
         self.curvature = Curvature(circuit, self.table, len(sample))
         self._prior = np.full(circuit.n_terms, CLASS_PRIOR if sample.n_classes else PRIOR)
         self._prior[circuit.starts[design.n_hidden : -1]] *= 1e-3
+        # A polynomial's constant is a parameter, even where the target's centre could stand in.
+        self._keeps_bias = design.family == "polynomial" and not sample.n_classes
+        self.price = math.log(sample.n_train * (sample.nodes.shape[1] + 1)) / 2
+        """What a parameter must gain to be more than chance: Schwarz's, plus a fee for choosing."""
         self._reads_hidden = {term for readers in circuit.readers for term in readers}
 
     def objective(self, model: Model) -> tuple[float, float]:
@@ -95,28 +101,37 @@ class Surgeon:
                 break
         return model, value, curve
 
-    def shrunk(
-        self, model: Model, curve: Any, size: int, keep: NDArray[np.int64]
-    ) -> tuple[Model, Any]:
-        """A refitted model of at most `size` parameters, and its curvature. `keep` goes last."""
+    def trimmed(self, model: Model, late: Callable[[], bool]) -> Model:
+        """The model without parameters that are no more than chance, and that hardly matter."""
+        model, value, curve = self.refit(model, 12, late)
+        slight = min(self.price, self.sample.n_train * _SLIGHT / max(len(model.live), 1))
+        # Between classes, a weight that gains little on these rows may still widen the margin.
+        while len(model.live) > 1 and not (self.sample.n_classes or late()):
+            smaller, curve = self.shrunk(model, curve, len(model.live) - 1)
+            if (worse := self.objective(smaller)[0]) > value + slight:
+                break
+            model, value = smaller, worse
+        return model
+
+    def shrunk(self, model: Model, curve: Any, size: int) -> tuple[Model, Any]:
+        """A refitted model of at most `size` parameters, and its curvature."""
         inverse = _inverse(curve)
         tries = TRIALS if len(model.live) <= TRIALS_UP_TO else 1
         if not self.design.n_hidden and not self.sample.n_classes:
             tries = 1  # The loss is then exactly quadratic.
         trials = [
-            self._cut(model, inverse, size, keep, rank)
-            for rank in range(min(tries, len(model.live)))
+            self._cut(model, inverse, size, rank) for rank in range(min(tries, len(model.live)))
         ]
         if len(trials) > 1:
             trials = [min((self.refit(trial, 2) for trial in trials), key=lambda fit: fit[1])[0]]
         model, _, curve = self.refit(trials[0], _ITERATIONS)
         return model, curve
 
-    def _cut(self, model: Model, inverse: Any, size: int, keep: Any, rank: int) -> Model:
+    def _cut(self, model: Model, inverse: Any, size: int, rank: int) -> Model:
         """Remove the cheapest weights (at first the `rank`-th), moving the rest to make up."""
         live, inverse = model.live, inverse.copy()
         weights, present = model.numbers[live], np.ones(len(live), bool)
-        surcharge = np.where(np.isin(live, keep), 1e100, 0.0) if len(keep) else 0.0
+        surcharge = 1e100 * (self._keeps_bias & (live == 0))
         while present.sum() > size:
             cost = weights**2 / np.maximum(inverse.diagonal(), 1e-300) + surcharge
             cost[~present] = np.inf

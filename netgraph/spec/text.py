@@ -99,10 +99,17 @@ def spec_lines(document: dict[str, Any]) -> Iterator[str]:
     yield "\n}\n"
 
 
+def _item(item: Any) -> str:
+    """Most lines are a name and a weight, and the general encoder is slow to start on each."""
+    if isinstance(item, dict) and "weight" in item and isinstance(item["of"], str):
+        return f'{{"of": {_line(item["of"])}, "weight": {item["weight"]!r}}}'
+    return _line(item)
+
+
 def _nested(items: list[Any], keys: list[str], indent: str) -> Iterator[str]:
     """A list with an item to a line. Each item's list under `keys[0]` is laid out in turn."""
     if not keys:
-        yield "[" + ",".join(f"\n{indent}{_line(item)}" for item in items) + "]"
+        yield "[" + ",".join(f"\n{indent}{_item(item)}" for item in items) + "]"
         return
     for index, item in enumerate(items):
         head = _line({key: value for key, value in item.items() if key != keys[0]})

@@ -108,7 +108,8 @@ def input_for(table: Table, column: Column, name: str) -> tuple[Input, str | Non
         return _category(table, column, name)
     numbers = table.numbers(column, name)
     known = numbers[~np.isnan(numbers)].astype(float, copy=False)
-    numeric = Input(name=name, fill=2 * float(np.median(known / 2)))  # Halves cannot overflow.
+    median = 2 * float(np.median(known / 2))  # Halves cannot overflow.
+    numeric = Input(name=name, fill=float(f"{median:.15g}") if abs(median) < 1e308 else median)
     if known.min() == known.max():
         return numeric, "constant"
     return numeric, "identifier" if _is_identifier(name, known) else None

@@ -45,7 +45,7 @@ def blocks(
         # This also compiles the kernel, before any thread waits for it.
         lanes = cpu_trainer(problem, train, many=True).n_lanes
         # Several runs to a lane keep lanes full; several blocks to a worker keep workers busy.
-        size = lanes * min(-(-len(runs) // (2 * workers * lanes)), 8)
+        size = lanes * min(-(-len(runs) // (2 * workers * lanes)), max(32 // lanes, 8))
         for own in np.split(runs, range(size, len(runs), size)):
             which, seed = np.divmod(own, len(seeds))
             shares = [(settings[i].train, seeds[seed[which == i]]) for i in np.unique(which)]

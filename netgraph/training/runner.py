@@ -39,8 +39,10 @@ class Stretch(NamedTuple):
 
 def lanes_for(mode: Mode, n_numbers: int, many: bool) -> str:
     """What the lanes should hold. It depends on the run alone, never on which runs share it."""
-    if many and mode.batch < 24 and n_numbers <= 2000:
+    if many and (n_numbers <= 100 or (mode.batch < 24 and n_numbers <= 2000)):
         return "runs"
+    if mode.batch % 64 == 0 or mode.batch > 160:
+        return "more rows"
     return "rows" if mode.batch >= 4 else "units"
 
 
@@ -51,14 +53,14 @@ def cpu_trainer(problem: Problem, settings: Train, many: bool, threads: int = 0)
     """
     mode, optimizer = mode_of(settings, problem), settings.optimizer
     outside = isinstance(optimizer, Cg | Lbfgs)
-    lanes = "rows" if outside else lanes_for(mode, problem.circuit.n_numbers, many)
+    lanes = "more rows" if outside else lanes_for(mode, problem.circuit.n_numbers, many)
     layout = cpu_layout(lanes, problem.table.itemsize)
     program = schedule(problem.circuit, layout).scaled(problem.outputs)
     if outside:
         from netgraph.training.minimize import Minimizer
 
         return Minimizer(optimizer.kind, program, layout, mode, problem.table)
-    if threads and lanes == "rows" and n_shards(program, mode) > 1:
+    if threads and layout.rows > 1 and n_shards(program, mode) > 1:
         return SharedTrainer(program, layout, mode, problem.table, threads)
     return Trainer(program, layout, mode, problem.table)
 

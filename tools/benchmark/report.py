@@ -45,6 +45,14 @@ class Group(NamedTuple):
     target: Target
     rows: list[Row]
 
+    def without(self, peer: str) -> "Group":
+        """The same measurements, with ratios against the other peers only."""
+        rows = [
+            against_peers(case, {name: n for name, n in figures.items() if name != peer}, 1)
+            for case, figures, _ in self.rows
+        ]
+        return self._replace(title=f"{self.title}, without {peer}", rows=rows)
+
     def __str__(self) -> str:
         columns = list(dict.fromkeys(name for row in self.rows for name in row.figures))
         cells = (
@@ -66,7 +74,8 @@ def against_peers(case: str, seconds: dict[str, float], unit: float) -> Row:
 
 def summary(groups: list[Group]) -> str:
     cells = []
-    for title, _, target, rows in groups:
+    tuned = [group for group in groups if "JAX tuned" in group.rows[0].figures]
+    for title, _, target, rows in [*groups, *(group.without("JAX tuned") for group in tuned)]:
         ratios = [row.ratio for row in rows]
         spread = (f"{n:.2f}" for n in (geometric_mean(ratios), min(ratios), max(ratios)))
         met = verdict(target.met_by(ratios)) if any(target) else ""

@@ -10,7 +10,8 @@ from typing import NamedTuple
 CORES = sorted(os.sched_getaffinity(0))
 PROBE_SHARE = 0.1
 PLAUSIBLE, CLOSE = 10, 1.5
-"""Within these multiples of the fastest peer's time, a peer is probed again, and timed in full."""
+"""Within these multiples of the fastest peer's time, a peer is probed again, and timed in full.
+JAX's `vmap` always is, since a ratio is also given against it."""
 
 Work = Callable[[int], object]
 """Does something so many times: epochs, or calls."""
@@ -68,7 +69,7 @@ def race(ours: Mapping[str, Work], peers: Mapping[str, Work], options: Options) 
     rounds = [(probe, inf), (probe, PLAUSIBLE), *[(options.seconds, CLOSE)] * options.repeats]
     for seconds, within in rounds:
         limit = within * min((best[name] for name in peers), default=inf)
-        for name in [leader, *(name for name in peers if best[name] <= limit)]:
+        for name in [leader, *(name for name in peers if best[name] <= limit or "vmap" in name)]:
             counts[name] = max(counts[name], round(seconds / best[name]))
             while (elapsed := timed(name, counts[name])) < 0.7 * seconds:
                 counts[name] = ceil(counts[name] * seconds / elapsed)

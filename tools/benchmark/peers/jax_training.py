@@ -96,11 +96,17 @@ def trainers(job: Job) -> dict[str, Trainer]:
         forms["lanes"] = _Lanes()
     products = job.batch * job.runs * sum(layer.mask.size for layer in job.model.layers)
     return {
-        f"JAX: {name}, {loop}": _trainer(job, form, compiler_options)
+        _name(job, name, loop): _trainer(job, form, compiler_options)
         for name, form in forms.items()
         for loop, compiler_options in LOOPS.items()
         if loop == "dispatched" or products < WHOLE_LOOP_PRODUCTS
     }
+
+
+def _name(job: Job, form: str, loop: str) -> str:
+    """`vmap` with XLA's own settings is how a sweep is usually written, so it gets a column."""
+    usual = job.runs > 1 and form != "lanes" and loop == "dispatched"
+    return f"{'JAX vmap' if usual else 'JAX tuned' if job.runs > 1 else 'JAX'}: {form}, {loop}"
 
 
 def _trainer(job: Job, form: _Rows, compiler_options: dict) -> Trainer:
