@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import AbstractContextManager
 from itertools import islice, product
 from math import prod
 from numbers import Integral
@@ -18,7 +19,7 @@ from netgraph.result import Data, training_data
 from netgraph.spec.base import Model
 from netgraph.spec.grid import split_leaves
 from netgraph.study import Point, Study
-from netgraph.training import pools
+from netgraph.training import gpu, pools
 from netgraph.training.blocks import Setting
 from netgraph.training.monitor import Interrupted, Monitor, Progress, cores
 from netgraph.training.problem import Problem, prepare, problem_key
@@ -40,6 +41,7 @@ def sweep(
     grid: Mapping[str, Iterable[Any]] | None = None,
     jobs: int | None = None,
     cluster: Any = None,
+    device: str = "cpu",
     out: StrPath | None = None,
     resume: bool = False,
     progress: Callable[[Progress], None] | None = None,
@@ -49,19 +51,48 @@ def sweep(
 
     `seeds` is a list, or a count that starts at the spec's seed. `grid` maps a path such as
     `"optimizer.rate"` or `"h.units"` to its values. `jobs` threads do the work (all cores by
-    default), or `cluster` does: a Dask client or a scheduler's address. With `out`, blocks are
-    saved there as they finish, and `resume` carries on from them. The rest is as for `train`.
-    Ctrl-C raises `Interrupted`, with a study of the runs so far.
+    default), or `cluster` does: a Dask client or a scheduler's address. Or `device="cuda"` runs
+    them on an NVIDIA GPU. With `out`, blocks are saved there as they finish, and `resume` carries
+    on from them. The rest is as for `train`. Ctrl-C raises `Interrupted`, with the runs so far.
     """
-    return run(
-        plan(network, X, Y, seeds, grid or {}, settings), jobs, cluster, out, resume, progress
-    )
+    planned, place = plan(network, X, Y, seeds, grid or {}, settings), Place(jobs, cluster, device)
+    place.check(planned)
+    return run(planned, place, out, resume, progress)
 
 
 class Plan(NamedTuple):
     points: list[Point]
     seeds: NDArray[np.int64]
     data: Data
+
+
+class Place(NamedTuple):
+    """Where the runs are made."""
+
+    jobs: int | None
+    cluster: Any
+    device: str
+
+    def check(self, planned: Plan) -> None:
+        jobs, cluster, device = self
+        if jobs is not None and (not isinstance(jobs, Integral) or not 0 < jobs <= 1024):
+            raise SpecError(f"jobs: found {shown(jobs)}, expected a whole number from 1 to 1,024.")
+        if device not in ("cpu", "cuda"):
+            raise SpecError(f'device: found {shown(device)}, expected "cpu" or "cuda".')
+        if device == "cuda":
+            if jobs is not None or cluster is not None:
+                raise SpecError(
+                    'The device "cuda" makes all runs on this machine\'s GPU. '
+                    f"Leave out {'jobs' if cluster is None else 'cluster'}, or the device."
+                )
+            gpu.check([point.setting for point in planned.points])
+
+    def pool(self, monitor: Monitor) -> AbstractContextManager[pools.Pool]:
+        if self.device == "cuda":
+            return gpu.pool(monitor)
+        if self.cluster is not None:
+            return pools.cluster(self.cluster)
+        return pools.threads(self.jobs or cores(), monitor)
 
 
 def plan(
@@ -103,25 +134,20 @@ def _fixed(settings: dict[str, Any], point: dict[str, Any]) -> dict[str, Any]:
 
 def run(
     planned: Plan,
-    jobs: int | None,
-    cluster: Any,
+    place: Place,
     out: StrPath | None,
     resume: bool,
     progress: Callable[[Progress], None] | None,
 ) -> Study:
-    if jobs is not None and (not isinstance(jobs, Integral) or not 0 < jobs <= 1024):
-        raise SpecError(f"jobs: found {shown(jobs)}, expected a whole number from 1 to 1,024.")
     if resume and out is None:
         raise SpecError("resume needs out, the folder of the sweep to carry on.")
     (points, seed_list, data), monitor = planned, Monitor(progress)
-    place = pools.threads(jobs or cores(), monitor) if cluster is None else pools.cluster(cluster)
-    with place as pool:
-        settings = [point.setting for point in points]
-        store = (
-            None
-            if out is None
-            else Store(Path(out, "blocks"), "sweep", identity(settings, seed_list), resume)
-        )
+    with place.pool(monitor) as pool:
+        settings, store = [point.setting for point in points], None
+        if out is not None:
+            # Devices round differently, so a sweep that mixed them could not be repeated.
+            label = identity(settings, seed_list) + place.device
+            store = Store(Path(out, "blocks"), "sweep", label, resume)
         harvest = run_sweep(settings, seed_list, pool, store, monitor)
     study = Study(points, seed_list, harvest, data)
     if monitor.stopping:

@@ -82,6 +82,7 @@ def sweep(
     changes: Set = None,
     jobs: Annotated[int | None, Option(metavar="N", help="Threads. By default all cores.")] = None,
     cluster: Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler.")] = None,
+    device: Annotated[str, Option(metavar="NAME", help="cpu, or cuda for an NVIDIA GPU.")] = "cpu",
     resume: Resume = False,
     out: Out = None,
     force: Force = False,
@@ -100,21 +101,25 @@ def sweep(
     with claim as folder, progress_shown() as show:
         fixed, interrupted = split_leaves(leaves)[0], False
         planned = sweeping.plan(network, None, None, seeds, axes, fixed)
+        place = sweeping.Place(jobs, cluster, device)
+        place.check(planned)
         if force and not resume:
             discard(folder, "blocks")
         try:
-            study = sweeping.run(planned, jobs, cluster, folder, resume, show)
+            study = sweeping.run(planned, place, folder, resume, show)
         except Interrupted as stop:
             if stop.result is None:
                 raise
             study, interrupted = stop.result, True
         best = study.result(study.best_row)
         write_whole(folder / "runs.csv", csv_text(study.table.to_dict(as_series=False)))
-        repeat = _repeat("sweep", spec, data, leaves, study.leaves(study.best_row), "--seeds", 1)
+        on = ["--device", device] * (device != "cpu")
+        best_leaves = study.leaves(study.best_row)
+        repeat = _repeat("sweep", spec, data, leaves, best_leaves, *on, "--seeds", 1)
         names = ["runs.csv", *write_model(best.network, folder), "summary.svg", "report.html"]
         study.plot(folder / "summary.svg")
         scope = ["--seeds", seeds, *(word for axis in grid or () for word in ("--grid", axis))]
-        whole = _repeat("sweep", spec, data, leaves, {"seed": network.settings.seed}, *scope)
+        whole = _repeat("sweep", spec, data, leaves, {"seed": network.settings.seed}, *on, *scope)
         study_report(study, folder / "report.html", whole, repeat)
     if as_json:
         counts = {"runs": len(study), "best": study.leaves(study.best_row), "repeat": repeat}

@@ -34,6 +34,19 @@ def _type_of(argument: Any) -> Any:
     return kind.copy(layout="A", readonly=False) if getattr(kind, "ndim", 0) == 2 else kind
 
 
+def cached(jit: Any, function: Any, variant: object, **options: Any) -> Any:
+    """`jit(function)`, kept on disk.
+
+    Each variant has a file of its own, so that processes compiling at once cannot mix them up.
+    """
+    name = hashlib.sha256(repr((_digest(), variant)).encode()).hexdigest()[:16]
+    function.__qualname__ = f"{function.__name__}_{name}"
+    try:
+        return jit(cache=True, **options)(function)
+    except RuntimeError:  # There is no folder that the cache may write to.
+        return jit(**options)(function)
+
+
 def compiled(make: Callable[[str], Any], layout_name: str, *arguments: Any) -> Callable[..., Any]:
     """The function `make(layout_name)`, compiled for arguments of these types."""
     # Asking numba for the types takes a millisecond, and only the arrays' precisions can differ.
@@ -41,16 +54,8 @@ def compiled(make: Callable[[str], Any], layout_name: str, *arguments: Any) -> C
     with _lock:
         if key not in _ready:
             signature = tuple(map(_type_of, arguments))
-            function = make(layout_name)
-            # A cache file to each variant, so that processes compiling at once cannot mix them up.
-            variant = hashlib.sha256(
-                repr((_digest(), layout_name, signature)).encode()
-            ).hexdigest()[:16]
-            function.__qualname__ = f"{function.__name__}_{variant}"
-            try:
-                entry = numba.njit(nogil=True, cache=True, **KERNEL_OPTIONS)(function)
-            except RuntimeError:  # There is no folder that the cache may write to.
-                entry = numba.njit(nogil=True, **KERNEL_OPTIONS)(function)
+            function, variant = make(layout_name), (layout_name, signature)
+            entry = cached(numba.njit, function, variant, nogil=True, **KERNEL_OPTIONS)
             _ready[key] = entry.compile(signature)
         return _ready[key]
 

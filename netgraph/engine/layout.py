@@ -20,10 +20,12 @@ class Layout(NamedTuple):
     """Parameters that a rule updates together."""
     columns: int
     """Table columns that are fetched together."""
+    pitch: int = 1
+    """Threads whose views are interleaved in memory, entry by entry."""
 
 
-SCALAR = Layout(rows=1, runs=1, narrow=1, wide=1, flat=1, columns=1)
-"""No SIMD at all, as in one thread of a GPU."""
+SCALAR = Layout(rows=1, runs=1, narrow=1, wide=1, flat=1, columns=1, pitch=32)
+"""One thread of a GPU. It has no SIMD, and the threads of a warp read neighbouring addresses."""
 
 
 def cpu_layout(lanes: str, itemsize: int) -> Layout:

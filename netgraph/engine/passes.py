@@ -87,7 +87,7 @@ def backward(
         else:
             # Each factor is blamed times the other one. Nothing is divided, so zeros are safe.
             node, pairs = step["node"], step["source"]
-            for i in range(step["count"] - 1, step["fixed"] - 1, -1):
+            for i in range(step["count"] - 1, int(step["fixed"]) - 1, -1):
                 left, right = sources[pairs + 2 * i], sources[pairs + 2 * i + 1]
                 share = blame[node + i]
                 blame[node + i] = 0

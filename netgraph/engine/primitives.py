@@ -1,15 +1,16 @@
 """The operations that kernels are written in, with their meaning for a single lane.
 
 A *view* is an array of nodes or parameters, and indexing it gives a *tile* of
-(units, rows, runs) numbers. Tiles broadcast as NumPy arrays do. With one lane, as on a GPU, a view
-is a plain array and a tile is a number, and these bodies run as they stand. On a CPU,
-`simd.lowering` replaces each with vector instructions.
+(units, rows, runs) numbers. Tiles broadcast as NumPy arrays do. With one lane a view is a plain
+array and a tile is a NumPy number, and the CUDA simulator runs these bodies as they stand. In
+compiled code `simd.lowering` replaces each with vector instructions, one lane wide on a GPU.
 """
 
-import math
 from collections.abc import Callable
+from types import SimpleNamespace
 from typing import Any, TypeAlias, TypeVar
 
+import numpy as np
 from numba.extending import register_jitable
 
 from netgraph.activations import ACTIVATIONS
@@ -45,30 +46,40 @@ def at_most(x: Tile, high: Tile) -> Tile:
 
 def widened(x: Tile) -> Tile:
     """In float64."""
-    return float(x)
+    return np.float64(x)
 
 
 def sqrt(x: Tile) -> Tile:
-    return math.sqrt(x)
+    return np.sqrt(x)
 
 
 def exp(x: Tile) -> Tile:
-    return math.exp(at_most(x, 709))
+    return np.exp(x)
 
 
 def log(x: Tile) -> Tile:
     """The logarithm of a positive, finite number."""
-    return math.log(x)
+    return np.log(x)
+
+
+_MATHS = SimpleNamespace(
+    exp=exp,
+    tanh=np.tanh,
+    sin=np.sin,
+    cos=np.cos,
+    relu=lambda z: at_least(z, 0),
+    step=lambda z: z > 0,
+)
 
 
 def activate(code: int, z: Tile) -> Tile:
     """f(z) for the activation at this position in `ACTIVATIONS`."""
-    return list(ACTIVATIONS.values())[code].value(math, z)
+    return list(ACTIVATIONS.values())[code].value(_MATHS, z)
 
 
 def slope(code: int, z: Tile, o: Tile) -> Tile:
     """f'(z), given o = f(z)."""
-    return list(ACTIVATIONS.values())[code].slope(math, z, o)
+    return list(ACTIVATIONS.values())[code].slope(_MATHS, z, o)
 
 
 # Across lanes

@@ -40,6 +40,11 @@ Tick = Callable[[NDArray[np.float64]], bool]
 """Gets the new rows of the diary's log, and answers whether to stop."""
 
 
+def next_budget(budget: int, elapsed: float) -> int:
+    """The rows that should fill a slice, given the seconds that `budget` rows took."""
+    return int(budget * min(SLICE / (elapsed + 1e-9), 4)) + 1
+
+
 def aligned_zeros(count: int, dtype: Any) -> NDArray[Any]:
     """Zeros that start on a cache line, so that no tile straddles two."""
     spare = np.zeros(count + 64, dtype)
@@ -142,7 +147,7 @@ class Trainer:
             elapsed = time.perf_counter() - started
             (*_, busy, logged), self._clock["logged"] = self._clock.item(), 0
             if unused <= 0:
-                self._budget = int(self._budget * min(SLICE / (elapsed + 1e-9), 4)) + 1
+                self._budget = next_budget(self._budget, elapsed)
             if tick(diary.log[:logged]):
                 self._cut_short(jobs)
 

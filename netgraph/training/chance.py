@@ -3,6 +3,7 @@
 Thousands of runs draw at once, with no generator to set up for each.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,8 @@ WEIGHTS, START, REPAIR, TRIAL = range(4)
 """What a key is for."""
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+_PIECE = 2**14
+"""Numbers that are drawn at a time, so that the arrays between the steps stay in the cache."""
 
 
 def _mixed(z: NDArray[Any]) -> NDArray[np.uint64]:
@@ -44,19 +47,34 @@ def starting_numbers(
     roles: NDArray[np.uint8],
     init: FanIn | Uniform | Normal,
     keys: NDArray[np.uint64],
+    dtype: Any,
 ) -> NDArray[Any]:
     """(keys, parameters): the given numbers, with a draw wherever they are NaN."""
+    count, draw = circuit.n_terms, _drawing(circuit, roles, init)
+    numbers, missing = np.empty((len(keys), len(given)), dtype), np.isnan(given[:count])
+    step = -(-_PIECE // count)
+    for first in range(0, len(keys), step):
+        own = numbers[first : first + step]
+        own[:] = given
+        np.copyto(own[:, :count], draw(keys[first : first + step]), where=missing)
+    return numbers
+
+
+def _drawing(
+    circuit: Circuit, roles: NDArray[np.uint8], init: FanIn | Uniform | Normal
+) -> Callable[[NDArray[np.uint64]], NDArray[Any]]:
     count = circuit.n_terms
     if isinstance(init, Normal):
-        radius, angle = np.split(uniform(keys, 2 * count), 2, axis=1)
-        draws = init.mean + init.std * np.sqrt(-2 * np.log(radius)) * np.cos(2 * np.pi * angle)
-    elif isinstance(init, Uniform):
-        draws = init.low + (init.high - init.low) * uniform(keys, count)
-    else:
-        present = roles[:count] != MASKED
-        present[circuit.starts[:-1]] = False
-        fan_in = np.maximum(np.add.reduceat(present, circuit.starts[:-1], dtype=int), 1)
-        draws = (2 * uniform(keys, count) - 1) * np.sqrt(3 / fan_in)[circuit.owners]
-    numbers = np.tile(given, (len(keys), 1))
-    np.copyto(numbers[:, :count], draws, where=np.isnan(given[:count]))
-    return numbers
+
+        def normal(keys: NDArray[np.uint64]) -> Any:
+            radius, angle = np.split(uniform(keys, 2 * count), 2, axis=1)
+            return init.mean + init.std * np.sqrt(-2 * np.log(radius)) * np.cos(2 * np.pi * angle)
+
+        return normal
+    if isinstance(init, Uniform):
+        return lambda keys: init.low + (init.high - init.low) * uniform(keys, count)
+    present = roles[:count] != MASKED
+    present[circuit.starts[:-1]] = False
+    fan_in = np.maximum(np.add.reduceat(present, circuit.starts[:-1], dtype=int), 1)
+    reach = np.sqrt(3 / fan_in)[circuit.owners]
+    return lambda keys: (2 * uniform(keys, count) - 1) * reach

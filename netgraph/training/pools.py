@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import Any, NamedTuple
 
 from netgraph.errors import DeviceError, FileError, shown
-from netgraph.training.blocks import Block, run_block
+from netgraph.training.blocks import Block, Sizing, cpu_block_size, run_block
 from netgraph.training.monitor import Monitor
 from netgraph.training.problem import Problem
 from netgraph.training.runs import Outcomes
@@ -19,15 +20,21 @@ class Pool(NamedTuple):
     submit: Callable[[Block], "Future[tuple[Outcomes, bool]]"]
     local: bool
     """Whether running blocks see the monitor, and so end soon after Ctrl-C."""
+    sizing: Sizing
+    note: Callable[[], str] = str
+    """How far the running blocks have come, for the progress bar."""
 
 
 @contextmanager
-def threads(jobs: int, monitor: Monitor) -> Iterator[Pool]:
+def threads(jobs: int, monitor: Monitor, work: Callable[..., Any] = run_block) -> Iterator[Pool]:
     """Kernels release the GIL, so threads run side by side and share the table."""
     with ThreadPoolExecutor(jobs) as executor:
         try:
             yield Pool(
-                jobs, lambda b: executor.submit(run_block, b.problem, b.shares, monitor), True
+                jobs,
+                lambda b: executor.submit(work, b.problem, b.shares, monitor),
+                True,
+                partial(cpu_block_size, jobs),
             )
         except BaseException:
             monitor.stopping = True
@@ -62,7 +69,8 @@ def cluster(where: Any) -> Iterator[Pool]:
             return executor.submit(_run_boxed, shipped[block.problem], _Box(block.shares))
 
         try:
-            yield Pool(sum(client.nthreads().values()), submit, False)
+            workers = sum(client.nthreads().values())
+            yield Pool(workers, submit, False, partial(cpu_block_size, workers))
         except Exception as error:
             if isinstance(error, DeviceError | FileError):
                 raise

@@ -79,11 +79,11 @@ class Recipe:
         keys = chance.keys(seeds, chance.WEIGHTS, attempts)
         init = self.settings.init
         numbers = chance.starting_numbers(
-            problem.circuit, problem.numbers, problem.roles, init, keys
+            problem.circuit, problem.numbers, problem.roles, init, keys, problem.table.dtype
         )
         records = _records(self._start, chance.keys(seeds, chance.START, attempts))
         roles = np.tile(problem.roles, (len(keys), 1))
-        return Jobs(records, numbers.astype(problem.table.dtype, copy=False), roles)
+        return Jobs(records, numbers, roles)
 
     def retraining(self, keys: NDArray[np.uint64]) -> NDArray[Any]:
         """The records of jobs that retrain a cut network."""

@@ -46,8 +46,8 @@ class Store:
             )
         if read_bytes(self._label, 2**20) != identity.encode():
             raise FileError(
-                f"{folder.parent} holds a {what} with another spec, table, settings or seeds. "
-                "Resume with the same ones, or choose another folder."
+                f"{folder.parent} holds a {what} with another spec, table, settings, seeds or "
+                "device. Resume with the same ones, or choose another folder."
             )
 
     def claim(self) -> None:

@@ -47,13 +47,13 @@ def run_sweep(
         store.claim()
         for block in store.saved():
             harvest.add(block["runs"], Outcomes(*(block[key] for key in Outcomes._fields)))
-    waiting = iter(list(blocks(settings, seeds, harvest.done, pool.workers)))
+    waiting = iter(list(blocks(settings, seeds, harvest.done, pool.sizing)))
     running: dict[Any, NDArray[np.int64]] = {}
     with monitor.catching_ctrl_c():
         while True:
             room = 0 if monitor.stopping else 2 * pool.workers - len(running)
             running |= {pool.submit(block): block.runs for block in islice(waiting, room)}
-            monitor.report("sweeping", harvest.done.sum(), len(harvest.done))
+            monitor.report("sweeping", harvest.done.sum(), len(harvest.done), pool.note())
             if not running or (monitor.stopping and not pool.local):
                 break
             # The wait is timed, since Ctrl-C does not always end one that is not.

@@ -37,7 +37,7 @@ def main() -> None:
     options = Options(seconds, repeats, arguments.clock, *given, arguments.peer_results)
 
     groups, fitted = [], ""
-    for name in arguments.sections or SECTIONS:
+    for name in arguments.sections or [name for name in SECTIONS if name != "gpu"]:
         if name == "fit":
             print(fitted := fit.compare(options, seeds), flush=True)
         elif (group := SECTIONS[name].run(options)).rows:
@@ -53,7 +53,7 @@ def main() -> None:
 def _arguments(sections: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser("python -m tools.benchmark", description=__doc__)
     add, names = parser.add_argument, ", ".join([*sections, "fit"])
-    add("sections", nargs="*", metavar="SECTION", help=f"{names}; by default all but fit")
+    add("sections", nargs="*", metavar="SECTION", help=f"{names}; by default all but gpu and fit")
     add("--quick", action="store_true", help="one short timing a case, and one seed for fit")
     add("--case", default="", metavar="TEXT", help="only cases or tables whose name holds TEXT")
     add("--scale", type=float, default=1.0, help="multiplies layer sizes and training rows")
@@ -72,6 +72,8 @@ def _arguments(sections: list[str]) -> argparse.Namespace:
     arguments = parser.parse_args()
     if unknown := set(arguments.sections) - {*sections, "fit"}:
         parser.error(f"there is no section {min(unknown)}. Choose from {names}.")
+    if "gpu" in arguments.sections and len(arguments.sections) > 1:
+        parser.error("gpu moves JAX to the card, so run it alone.")
     if not 0 < arguments.scale <= 4 or arguments.seed < 0:
         parser.error("--scale must be above 0 and at most 4, and --seed at least 0.")
     return arguments

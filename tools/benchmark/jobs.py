@@ -56,6 +56,7 @@ class Job:
     x: np.ndarray
     y: np.ndarray
     seed: int
+    device: str = "cpu"
 
     @classmethod
     def of(cls, case: Case, options: Options) -> "Job":
@@ -99,7 +100,7 @@ class Job:
         return self.model.numbers(ends)
 
     def train(self, epochs: int, jobs: int = 1, **changes: Any) -> Any:
-        """`ng.train`, or `ng.sweep` on so many threads."""
+        """`ng.train`, or `ng.sweep` on so many threads or on the job's GPU."""
         recipe = self.recipe
         sgd = ng.Sgd(rate=recipe.rate, momentum=recipe.momentum)
         settings = {
@@ -111,7 +112,8 @@ class Job:
             "seed": self.seed,
         } | changes
         if self.runs > 1:
-            done = ng.sweep(self.network, self.x, self.y, seeds=self.runs, jobs=jobs, **settings)
+            settings |= {"jobs": jobs} if self.device == "cpu" else {"device": self.device}
+            done = ng.sweep(self.network, self.x, self.y, seeds=self.runs, **settings)
             ran = done.table["epochs"].min()
         else:
             done = ng.train(self.network, self.x, self.y, **settings)

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from tools.benchmark import costs, peak, prediction, training
+from tools.benchmark import costs, gpu, peak, prediction, training
 from tools.benchmark.jobs import DEFAULTS, FULL_BATCH, MINIBATCH, SEQUENTIAL, Case
 from tools.benchmark.models import Shape
 from tools.benchmark.report import Group, Row, Target
@@ -124,5 +124,12 @@ SECTIONS = {
         "GFLOP/s in float32, counting the matrix products alone. The peak is a measured loop of "
         "multiply-adds in registers, and the ratio is netgraph's share of it.",
         peak.measure,
+    ),
+    "gpu": Section(
+        "Sweep on a GPU",
+        Target(least=5),
+        _cases([SMALL, SIGMA_PI, MEDIUM], SEQUENTIAL, runs=100_000),
+        f"Whole sweeps of {gpu.EPOCHS} epochs, with the results back on the host. {AGAINST_PEERS}",
+        gpu.measure,
     ),
 }

@@ -21,7 +21,7 @@ def measure(case: Case, options: Options) -> Row:
     peers: dict[str, Trainer] = {}
     for peer in (fann, jax_training, torch_training, sklearn_training):
         peers |= peer.trainers(job)
-    _require_agreement(case, job, peers)
+    require_agreement(case, job, peers)
     works = {name: partial(_shuffled, train, job) for name, train in peers.items()}
     seconds = race({"netgraph": job.train}, works, options)
     nanosecond_a_row = 1e-9 * job.rows_per_epoch
@@ -34,7 +34,7 @@ def _shuffled(train: Trainer, job: Job, epochs: int) -> None:
     train(epochs, job.recipe.defaults)
 
 
-def _require_agreement(case: Case, job: Job, peers: dict[str, Trainer]) -> None:
+def require_agreement(case: Case, job: Job, peers: dict[str, Trainer]) -> None:
     """From the same numbers and in the same row order, each peer must end where netgraph does."""
     start, ours = _parts(job.start), _parts(job.numbers_after(CHECK_EPOCHS))
     for name, train in peers.items():

@@ -88,14 +88,14 @@ def log(x: Vector) -> Vector:
 
 def _wave(x: Vector, phase: float) -> Vector:
     """sin(x + phase * pi)."""
-    n = (x * (1 / math.pi) + phase).call("rint")
+    n = (x * (1 / math.pi) + phase).rounded()
     r = x
     for piece in _PI:
         r = r - (n - phase) * piece
     r = at_most(at_least(r, -2), 2)  # For a huge x no digit of r is right, but the wave is bounded.
     terms = range(_PRECISIONS[x.bits].sin_terms)
     wave = r * _series(r * r, [(-1) ** k / math.factorial(2 * k + 1) for k in terms])
-    return where((n * 0.5).call("rint") * 2 == n, wave, -wave)
+    return where((n * 0.5).rounded() * 2 == n, wave, -wave)
 
 
 def sin(x: Vector) -> Vector:

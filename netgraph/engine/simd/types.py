@@ -47,7 +47,7 @@ class Memory(NamedTuple):
 
     def address(self, index: Any, lane: Any = None) -> Any:
         _, rows, runs = self.kind.shape
-        offset = self.builder.mul(index, INDEX(rows * runs))
+        offset = self.builder.mul(index, INDEX(rows * runs * self.kind.layout.pitch))
         offset = offset if lane is None else self.builder.add(offset, lane)
         return self.builder.gep(self.pointer, [offset], inbounds=True)
 

@@ -49,10 +49,20 @@ class Vector:
     __eq__ = _comparison("==")  # type: ignore[assignment]
 
     def __neg__(self) -> "Vector":
-        return self.like(self.builder.fneg(self.value))
+        return self * -1 if self.single else self.like(self.builder.fneg(self.value))
 
     def __abs__(self) -> "Vector":
-        return self.call("fabs")
+        return where(self < 0, -self, self) if self.single else self.call("fabs")
+
+    def rounded(self) -> "Vector":
+        """To the nearest whole number. Adding a large one does that too, unless this is huge."""
+        large = 1.5 * 2.0 ** (23 if self.bits == 32 else 52)
+        return self + large - large if self.single else self.call("rint")
+
+    @property
+    def single(self) -> bool:
+        """One lane, as on a GPU, whose compiler takes no `fneg`, `llvm.fabs` or `llvm.rint`."""
+        return prod(self.shape) == 1
 
     @property
     def bits(self) -> int:

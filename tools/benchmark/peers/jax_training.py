@@ -109,6 +109,10 @@ def _name(job: Job, form: str, loop: str) -> str:
     return f"{'JAX vmap' if usual else 'JAX tuned' if job.runs > 1 else 'JAX'}: {form}, {loop}"
 
 
+def gpu_trainers(job: Job) -> dict[str, Trainer]:
+    return {"JAX: vmap": _trainer(job, _Rows(), {}), "JAX: lanes": _trainer(job, _Lanes(), {})}
+
+
 def _trainer(job: Job, form: _Rows, compiler_options: dict) -> Trainer:
     start = jax.tree.map(lambda array: jnp.asarray(form.packed(array)), job.start)
     zeros = jax.tree.map(jnp.zeros_like, start)
