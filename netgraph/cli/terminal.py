@@ -75,7 +75,7 @@ def progress_shown() -> Iterator[Callable[["Progress"], None]]:
     def log(progress: "Progress") -> None:
         nonlocal last
         last = last or time.monotonic()
-        if time.monotonic() - last > _LOG_SECONDS and progress.done:
+        if time.monotonic() - last > _LOG_SECONDS and (progress.done or progress.note):
             last = time.monotonic()
             share = f"{progress.done / progress.total:.0%}" if progress.total else ""
             say(" ".join(filter(None, [f"{progress.stage}:", share, progress.note])), error=True)

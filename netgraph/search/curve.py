@@ -10,9 +10,9 @@ from netgraph.search.descent import SIZES
 from netgraph.search.folds import Fold, Scored
 from netgraph.search.surgeon import Model
 
-PRICE = 0.03
+PRICE = 0.035
 """What a doubling of size must take off the error. For R2 near 0.9, that is 0.02 of R2."""
-_FREE_SIZE = 4
+_FREE_SIZE = 8
 """Added to each size before pricing: going from two parameters to four burdens nobody."""
 _HANDICAPS = {"linear": 0.0, "raw polynomial": 0.0, "polynomial": 0.001}
 _HANDICAP = 0.003

@@ -20,6 +20,8 @@ from netgraph.training.monitor import Interrupted, Monitor
 SEARCH_ROWS = 30_000
 """A longer table is searched on a sample of this many rows."""
 PARTS = 5
+_FOLDS = ((400, 15), (2000, 10), (3000, 5), (12_000, 3), (math.inf, 2))
+"""Rows, and the folds for a table shorter than that: few rows need many to steady the curve."""
 _KEPT_FAMILIES, _MARGIN = 3, 0.04
 """After two folds, only so many families with hidden units go on, and only this near the lead."""
 
@@ -49,7 +51,7 @@ def search(everything: Sample, limits: Limits, seed: int, monitor: Monitor) -> F
     rng = np.random.default_rng(seed)
     sample = _thinned(everything, rng)
     rows = len(sample)
-    n_folds = 2 * PARTS if rows < 400 else PARTS if rows < 3000 else 3 if rows < 12000 else 2
+    n_folds = next(count for most, count in _FOLDS if rows < most)
     samples = folds(sample, min(PARTS, rows), n_folds, rng)
     # On a small table the rows that a fold lacks can change which terms win, so one fold has all.
     samples += [sample] * (n_folds >= PARTS)
