@@ -41,7 +41,7 @@ class _SparseEstimator(BaseEstimator):  # type: ignore[misc]
     def _rows(self, X: Any, reset: bool) -> Any:
         """Frames stay frames and text stays text, so that categories keep their labels."""
         rows = X
-        if not library(X):
+        if not library(X) or not (reset or hasattr(self, "feature_names_in_")):
             rows = check_array(X, dtype=None, ensure_all_finite=False, estimator=self)
             if not (rows.dtype.kind in "OU" and any(isinstance(cell, str) for cell in rows.flat)):
                 floats = (np.float64, np.float32)
@@ -58,7 +58,8 @@ class _SparseEstimator(BaseEstimator):  # type: ignore[misc]
         return np.asarray(column_or_1d(y, warn=True))
 
     def _described(self, rows: Any, y: Any, values: NDArray[Any], task: Task) -> Described:
-        target = y if library(y) and len(y.shape) == 1 else values  # A series has a name.
+        name = getattr(y, "name", None) if library(y) and len(y.shape) == 1 else None
+        target = {name: values} if name and isinstance(name, str) else values
         return describe(rows, target, task, keep_all=True, min_rows=2)
 
     def _search(self, table: Described) -> Self:
@@ -97,15 +98,14 @@ class SparseClassifier(ClassifierMixin, _SparseEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any) -> Self:
         rows, labels = self._rows(X, reset=True), self._targets(y, None)
         check_classification_targets(labels)
-        table = self._described(rows, y, labels, "classification")
-        # The network's classes may be spelt or ordered otherwise than NumPy's unique labels.
-        self.classes_, first = np.unique(labels, return_index=True)
-        self._columns = table.y[first].astype(np.int64)
-        return self._search(table)
+        # Every label is a class here, even one that a table would read as a gap, such as NA.
+        self.classes_, codes = np.unique(labels, return_inverse=True)
+        table = self._described(rows, y, codes, "classification")
+        return self._search(table._replace(classes=self.classes_.tolist()))
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         check_is_fitted(self, "network_")
-        return self.network_.predict_proba(self._rows(X, reset=False))[:, self._columns]
+        return self.network_.predict_proba(self._rows(X, reset=False))
 
     def predict(self, X: Any) -> NDArray[Any]:
         likeliest = self.predict_proba(X).argmax(axis=1)

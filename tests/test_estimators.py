@@ -42,3 +42,18 @@ def test_a_frame_keeps_its_names_categories_and_labels(specs):
     assert list(model.classes_) == ["10", "9", "B"]
     assert model.score(X, y) > 0.9
     assert model.network_.outputs[0].name == "state"
+
+
+@pytest.mark.parametrize("labels", [["NA", "EU", "Asia"], ["?", "no", "yes"], ["1", "1.0", "2"]])
+def test_every_label_is_a_class_of_its_own(labels):
+    X = np.repeat(np.eye(3), 10, axis=0)
+    y = np.repeat(labels, 10)
+    model = ng.SparseClassifier(families=["linear"], n_jobs=1).fit(X, y)
+    assert model.predict(X).tolist() == model.network_.predict(X)[:, 0].tolist() == y.tolist()
+
+
+def test_a_model_fitted_to_an_array_reads_a_frame_by_position():
+    X = np.random.default_rng(0).normal(size=(30, 2))
+    model = ng.SparseRegressor(families=["linear"], n_jobs=1).fit(X, X[:, 1])
+    with pytest.warns(UserWarning, match="feature names"):
+        assert model.score(pd.DataFrame(X, columns=["x1", "x0"]), X[:, 1]) > 0.99
