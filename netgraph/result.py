@@ -156,11 +156,25 @@ def train(
     that whole key of the spec's `train`. With the folder `out`, a long run keeps checkpoints there,
     and `resume` carries on from them. Ctrl-C raises `Interrupted`, with the result so far.
     """
-    x, y = training_data(network, X, Y)
+    result, store = run(network, training_data(network, X, Y), settings, out, resume, progress)
+    if store:
+        store.remove()
+    return result
+
+
+def run(
+    network: Network,
+    data: Data,
+    settings: dict[str, Any],
+    out: StrPath | None,
+    resume: bool,
+    progress: Callable[[Progress], None] | None,
+) -> tuple[Result, Store | None]:
+    """`train`, which leaves its checkpoints for the caller to remove once the result is safe."""
     if resume and out is None:
         raise SpecError("resume needs out, the folder of the run to carry on.")
     chosen, monitor = network.settings.changed(settings), Monitor(progress)
-    problem, seeds = prepare(network._wiring, chosen, x, y), np.array([chosen.seed])
+    problem, seeds = prepare(network._wiring, chosen, *data), np.array([chosen.seed])
     # Trials made ahead of need are nearly free only where one run leaves most lanes empty.
     small = problem.circuit.n_numbers <= 200 and mode_of(chosen, problem).batch < 24
     trainer, store = cpu_trainer(problem, chosen, bool(chosen.prune) and small, cores()), None
@@ -170,9 +184,7 @@ def train(
     with monitor.catching_ctrl_c():
         runner = Runner(problem, trainer, monitor, history=True)
         outcome, stretches = train_all(runner, [(Recipe(chosen, problem), seeds)])
-    result = Result._of(network, chosen, problem, outcome, stretches, (x, y))
+    result = Result._of(network, chosen, problem, outcome, stretches, data)
     if monitor.stopping:
         raise Interrupted(replace(result, _interrupted=True))
-    if store:
-        store.remove()
-    return result
+    return result, store

@@ -84,3 +84,10 @@ def test_a_large_batch_gives_the_same_result_on_any_number_of_cores(monkeypatch)
     assert_same(results[0], results[1])
     divided, undivided = (results[i].network.predict(X) for i in (0, 2))
     assert 0 < np.abs(divided - undivided).max() < 1e-9
+
+
+def test_a_folder_of_the_users_own_is_not_taken_for_a_checkpoint(specs, tmp_path):
+    (mine := tmp_path / "checkpoint").mkdir()
+    (mine / "weights.pt").touch()
+    with pytest.raises(ng.FileError, match="other files"):
+        ng.train(ng.load(specs / "xor.json"), out=tmp_path, resume=True)

@@ -54,12 +54,15 @@ def train(
         if force and not resume:
             discard(folder, "checkpoint")
         try:
-            result = training.train(network, out=folder, resume=resume, progress=show)
+            rows = training.training_data(network, None, None)
+            result, _ = training.run(network, rows, {}, folder, resume, show)
         except Interrupted as stop:
             result, interrupted = stop.result, True
         names = [*write_model(result.network, folder), "report.html"]
         repeat = _repeat("train", spec, data, leaves, {"seed": result.settings.seed})
         result_report(result, folder / "report.html", repeat)
+        if not interrupted:
+            discard(folder, "checkpoint")
     if as_json:
         say_json(_facts(result) | {"out": str(folder)})
     else:

@@ -39,6 +39,8 @@ class Store:
     def __init__(self, folder: Path, what: str, identity: str, resume: bool) -> None:
         self._folder, self._label, self._identity = folder, folder / "identity", identity
         if not self._label.is_file():
+            if any(folder.glob("[!.]*")):  # They would be taken for ours, and removed at the end.
+                raise FileError(f"{folder} holds other files. Move them, or choose another folder.")
             return
         if not resume:
             raise FileError(
