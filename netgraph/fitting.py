@@ -15,6 +15,7 @@ from netgraph.search.columns import Columns
 from netgraph.search.folds import FAMILIES
 from netgraph.search.run import PARTS, Found, Limits, search
 from netgraph.spec.base import Count, Model, Positive, PositiveCount, fault, whole
+from netgraph.spec.columns import Label
 from netgraph.tables.describe import Described, Task, describe
 from netgraph.training.monitor import Interrupted, Monitor, Progress, cores
 
@@ -77,7 +78,7 @@ class Fit:
 
     def __repr__(self) -> str:
         size = self.network.n_parameters
-        return f"<Fit: {size} parameters, validation {self.metric} {self.score:.3f}>"
+        return f"<Fit: {size} parameters, validation {self.metric} {self.score:z.3f}>"
 
     @cached_property
     def training_score(self) -> float:
@@ -86,6 +87,12 @@ class Fit:
         if self.metric == "accuracy":
             return float((predicted.argmax(axis=1) == actual).mean())
         return float(1 - ((predicted[:, 0] - actual) ** 2).mean() / (actual.var() or 1))
+
+    @cached_property
+    def never_predicted(self) -> list[Label]:
+        """The classes that the chosen network gives to none of the rows that it was fitted to."""
+        given = self.network._prediction.of_values(self.x).argmax(axis=1)
+        return [c for i, c in enumerate(self.network.outputs[0].classes or ()) if i not in given]
 
     @property
     def networks(self) -> list[Network]:

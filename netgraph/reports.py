@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from netgraph.errors import DataError, FileError, shown
+from netgraph.errors import DataError, FileError, listed, shown
 from netgraph.exchange.printed import READABLE_WEIGHTS, is_readable, printed
 from netgraph.files import StrPath, write_whole
 from netgraph.network import Network
@@ -108,7 +108,10 @@ def fit_report(fit: Any, path: StrPath, command: str | None = None) -> Path:
         _repeating({"Command": command, "Settings": _json(fit.settings)}),
     ]
     title = f"A network for {one_line(network.outputs[0].name)}"
-    return _write(path, Page(title, fit.score_note, None, facts, sections))
+    cut = f"The search was cut short, without these families: {listed(fit.unfinished)}."
+    return _write(
+        path, Page(title, fit.score_note, cut if fit.unfinished else None, facts, sections)
+    )
 
 
 def summary_rows(summary: Iterable[Mapping[str, Any]], keys: Sequence[str]) -> list[list[str]]:

@@ -12,6 +12,7 @@ from netgraph.engine.program import schedule
 from netgraph.engine.state import Mode
 from netgraph.search.families import design
 from netgraph.search.sample import Sample
+from netgraph.search.surgeon import _inverse
 from netgraph.spec.products import factors_of
 
 QUICK = ["linear", "polynomial", "raw polynomial"]
@@ -186,3 +187,26 @@ def test_bad_input_gets_a_message(cli, tmp_path, rows, more, expected):
     done = cli("fit", "t.csv", "--target", "yield", *more)
     assert done.status == 2
     assert expected in done.err
+
+
+def test_a_curvature_that_rounding_made_indefinite_still_has_a_positive_inverse():
+    assert np.linalg.eigvalsh(_inverse(np.array([[1e8, 1e8], [1e8, 1e8 - 4]]))).min() > 0
+
+
+def test_a_spent_budget_leaves_a_family_the_terms_that_it_builds_on():
+    X = np.random.default_rng(0).normal(size=(60, 3))
+    assert ng.fit(X, X[:, 0] * X[:, 1], families=["raw polynomial"], seconds=1e-9).score > 0.99
+
+
+def test_constant_columns_give_a_constant():
+    found = ng.fit(np.ones((20, 2)), np.arange(20) / 2, families=["polynomial"])
+    assert found.network.predict([[1, 1]]).item() == pytest.approx(4.75, abs=0.01)
+
+
+def test_the_summary_points_out_a_wild_value_and_a_class_that_is_never_given(cli, tmp_path):
+    rows = [f"{i},{9999 if i == 7 else i % 19},{'ab'[i > 14]}" for i in range(60)]
+    (tmp_path / "t.csv").write_text("\n".join(["x,age,y", *rows, "30,11,rare"]))
+    _, out, err = cli("fit", "t.csv", "--target", "y", "--family", "linear", "--max-parameters", 2)
+    assert 'line 9, column "age": 9999 is so far' in err
+    assert "commonest class would score 0.738" in out
+    assert '"rare" for none' in out

@@ -166,6 +166,7 @@ def test_a_wrong_suffix_is_refused(tmp_path):
 
 def test_a_fit_shows_its_curve_baselines_and_columns(tmp_path):
     fit = SimpleNamespace(
+        unfinished=["deep"],
         network=ng.train(LINE, X, Y, stop={"epochs": 5}).network,
         curve=pl.DataFrame({"n_parameters": [3, 2], "score": [0.9, 0.5], "chosen": [True, False]}),
         metric="R2",
@@ -179,6 +180,7 @@ def test_a_fit_shows_its_curve_baselines_and_columns(tmp_path):
         y=Y[:, None],
     )
     text = words(fit_report(fit, tmp_path / "r.html", "netgraph fit t.csv"))
+    assert "The search was cut short" in text
     for part in ("chosen 3 parameters R² 0.9", "dense baseline 0.95 400", "id a row number"):
         assert part in text
 

@@ -63,6 +63,7 @@ def fit(
             found = fit_described(described, settings, Monitor(show))
         except Interrupted as stop:
             if stop.result is None:
+                say("Interrupted before any network was found. Nothing is written.", error=True)
                 raise
             found, interrupted = stop.result, True
         words = ["fit", table, "--target", described.target, "--task", found.settings["task"]]
@@ -110,12 +111,16 @@ def _say_summary(found: "Fit", overridden: bool) -> None:
     hint = f" (--task {other} overrides that)" if numeric and not overridden else ""
     say(f"{task}{hint}: {listed([output.name])} from {counted(len(found.x), 'row')}.\n")
     rivals = {"chosen": (found.score, found.network.n_parameters)} | found.baselines
-    rows = [[name, f"{size:,}", f"{score:.3f}"] for name, (score, size) in rivals.items()]
+    rows = [[name, f"{size:,}", f"{score:z.3f}"] for name, (score, size) in rivals.items()]
     say_table([["network", "parameters", f"validation {found.metric}"], *rows], left=1)
     say(f"\n{found.score_note}")
-    say(
-        f"The saved network is refitted on all rows, and scores {found.training_score:.3f} on them."
-    )
+    own = f"{found.training_score:z.3f}"
+    say(f"The saved network is refitted on all rows, and scores {own} on them.")
+    if output.classes:
+        commonest = max((found.y == index).mean() for index in range(len(output.classes)))
+        say(f"Always answering the commonest class would score {commonest:.3f}.")
+    if found.never_predicted:
+        say(f"The network predicts {listed(found.never_predicted)} for none of the rows.")
     if found.unfinished:
         say(f"There was no time to try these families: {listed(found.unfinished)}.")
     say(f"\nKept: {listed(found.kept, _MOST_NAMES) or 'no column; none predicts the target'}")

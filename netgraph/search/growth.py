@@ -24,6 +24,8 @@ def grown_terms(sample: Sample, count: int, degree: int = MAX_DEGREE) -> list[Fa
     """Up to `count` terms, in the order in which they help a least-squares fit."""
     nodes = sample.nodes[: sample.n_train]
     rows, width = nodes.shape
+    if not width:
+        return []
     residual = _responses(sample)
     floor = 1e-11 * (residual**2).sum()
     basis = np.full((rows, 1), rows**-0.5)

@@ -64,7 +64,9 @@ def search(everything: Sample, limits: Limits, seed: int, monitor: Monitor) -> F
         return monitor.stopping or time.monotonic() > deadline
 
     def explore(family: str, fold: Fold) -> None:
-        stopping = interrupted if family in ("linear", limits.families[0]) else late
+        # The first family asked for must finish, and so must those that it builds on.
+        order = list(FAMILIES).index
+        stopping = interrupted if order(family) <= order(limits.families[0]) else late
         if not stopping():
             fold.explore(family, stopping)
 

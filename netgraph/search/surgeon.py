@@ -17,7 +17,7 @@ from netgraph.engine.curvature import Curvature
 from netgraph.search.families import Design
 from netgraph.search.sample import Sample
 
-PRIOR, CLASS_PRIOR = 0.3, 0.1
+PRIOR = 0.3
 """One over a weight's expected square, on scaled columns."""
 TRIALS, TRIALS_UP_TO = 3, 30
 """A small network tries several cuts and rolls back all but the best."""
@@ -44,7 +44,7 @@ class Surgeon:
         self.design, self.sample, circuit = design, sample, design.circuit
         self.table = sample.table(design.columns, design.centred)
         self.curvature = Curvature(circuit, self.table, len(sample))
-        self._prior = np.full(circuit.n_terms, CLASS_PRIOR if sample.n_classes else PRIOR)
+        self._prior = np.full(circuit.n_terms, PRIOR)
         self._prior[circuit.starts[design.n_hidden : -1]] *= 1e-3
         # A polynomial's constant is a parameter, even where the target's centre could stand in.
         self._keeps_bias = design.family == "polynomial" and not sample.n_classes
@@ -135,7 +135,8 @@ class Surgeon:
         while present.sum() > size:
             cost = weights**2 / np.maximum(inverse.diagonal(), 1e-300) + surcharge
             cost[~present] = np.inf
-            gone, rank = np.argsort(cost)[rank], 0
+            order = np.argsort(cost)  # NaN sorts after infinity, so the absent are left out too.
+            gone, rank = order[present[order]][rank], 0
             column = inverse[gone].copy()
             share = column / max(column[gone], 1e-300)
             weights -= weights[gone] * share
@@ -158,7 +159,8 @@ def alive(design: Design, kept: NDArray[np.int64]) -> NDArray[np.int64]:
 
 def _inverse(curve: NDArray[np.float64]) -> NDArray[np.float64]:
     factor, failed = dpotrf(curve)
-    if failed:
-        return np.asarray(np.linalg.pinv(curve, hermitian=True))
+    if failed:  # Rounding has made some curvatures negative, and a cut would divide by them.
+        values, vectors = np.linalg.eigh(curve)
+        return np.asarray(vectors / np.maximum(values, PRIOR * 1e-3 - values[0]) @ vectors.T)
     upper = dpotri(factor)[0]
     return np.asarray(upper + np.triu(upper, 1).T)

@@ -15,6 +15,7 @@ from netgraph.tables.kinds import (
     holds_numbers,
     in_order,
     input_for,
+    report_extremes,
     report_lookalikes,
 )
 from netgraph.tables.sources import as_table, load
@@ -99,6 +100,9 @@ def describe(
         X = np.empty((table.n_rows, len(inputs)))
         for place, (each, i) in enumerate(zip(inputs, kept, strict=True)):
             X[:, place] = _raw(table.column(i), each.levels)
+    measured = [i for i, each in enumerate(inputs) if not (each.levels or each.name in left_out)]
+    targets = {} if classes else {name: y}
+    report_extremes(table, targets | {inputs[i].name: X[:, i] for i in measured})
     return Described(inputs, name, classes, X, y, left_out)
 
 
