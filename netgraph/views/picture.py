@@ -1,6 +1,7 @@
 """The picture of a network, or of two side by side, as SVG, PNG, PDF or DOT."""
 
 import html
+import locale
 import os
 import re
 import threading
@@ -72,8 +73,14 @@ def _sheet(graphs: Sequence[nx.DiGraph], removed: bool) -> Sheet:
 
 def _render(sheet: Sheet, form: str) -> bytes:
     with _GRAPHVIZ:
-        _load_fonts()
-        return _graphviz(sheet.dot.source, form)
+        # Graphviz reads numbers by the locale, so under a decimal comma it would misplace all.
+        before = locale.setlocale(locale.LC_NUMERIC)
+        locale.setlocale(locale.LC_NUMERIC, "C")
+        try:
+            _load_fonts()
+            return _graphviz(sheet.dot.source, form)
+        finally:
+            locale.setlocale(locale.LC_NUMERIC, before)
 
 
 @cache
