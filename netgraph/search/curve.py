@@ -14,6 +14,8 @@ PRICE = 0.035
 """What a doubling of size must take off the error. For R2 near 0.9, that is 0.02 of R2."""
 _FREE_SIZE = 8
 """Added to each size before pricing: going from two parameters to four burdens nobody."""
+_UPKEEP = 0.0005
+"""What each parameter of an output costs besides. It tells past a few dozen, where reading ends."""
 _HANDICAPS = {"linear": 0.0, "raw polynomial": 0.0, "polynomial": 0.001}
 _HANDICAP = 0.003
 """In a near tie, the family that reads best wins."""
@@ -64,7 +66,8 @@ def cost(point: Point) -> float:
     A threshold such as "within 1% of the best" jumps with the noise in the best score. A price
     moves the choice only where two sizes really are close, and keeps any term that pays its way.
     """
-    return point.error + PRICE * math.log2(point.size + _FREE_SIZE)
+    upkeep = _UPKEEP * point.size / len(point.models[0].design.circuit.heads[0].units)
+    return point.error + PRICE * math.log2(point.size + _FREE_SIZE) + upkeep
 
 
 def choice(points: Sequence[Point]) -> Point:

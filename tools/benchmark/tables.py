@@ -51,18 +51,33 @@ def read_tables(folder: Path) -> list[Table]:
 
 
 def write_examples(folder: Path) -> None:
-    """Tables that scikit-learn ships or generates, each split 75/25."""
-    examples = {
+    """Tables that scikit-learn ships, split 75/25, and generated ones, split 40/60."""
+    rng = np.random.default_rng(0)
+    angles, sizes = rng.uniform(-1, 1, (3000, 6)), rng.lognormal(0, 0.6, (2500, 9))
+    joints = np.cumsum(1.5 * angles[:, :3], axis=1)
+    reach = np.hypot(np.cos(joints).sum(axis=1) - 1, np.sin(joints).sum(axis=1) - 1)
+    a, b, c, d, e = sizes.T[:5]
+    steps = 2 * (a > 1) * (b < 1.5) + np.log(c) + np.minimum(d, 1.2) * np.sqrt(e)
+    boards = rng.integers(3, size=(2400, 3, 3))
+    lines = (boards == 1).all(axis=1).any(axis=1) | (boards == 1).all(axis=2).any(axis=1)
+    shipped = {
         "iris": datasets.load_iris(return_X_y=True),
-        "wine": datasets.load_wine(return_X_y=True),
-        "breast_cancer": datasets.load_breast_cancer(return_X_y=True),
-        "diabetes": datasets.load_diabetes(return_X_y=True, scaled=False),
-        "moons": datasets.make_moons(600, noise=0.25, random_state=0),
-        "friedman1": datasets.make_friedman1(1000, noise=1.0, random_state=0),
-        "friedman2": datasets.make_friedman2(600, noise=50.0, random_state=0),
+        "digits": datasets.load_digits(return_X_y=True),
     }
-    for name, (x, y) in examples.items():
-        frame = pl.from_numpy(x, [f"x{i}" for i in range(x.shape[1])]).with_columns(target=y)
-        train, test = train_test_split(np.arange(len(y)), test_size=0.25, random_state=0)
+    generated = {
+        "moons": datasets.make_moons(1500, noise=0.25, random_state=0),
+        "clusters": datasets.make_classification(
+            2500, 15, n_informative=5, n_classes=3, random_state=1
+        ),
+        "lines": (np.array(list("oxb"))[boards.reshape(-1, 9)], 1 * lines),
+        "friedman1": datasets.make_friedman1(2000, noise=1.0, random_state=0),
+        "friedman3": datasets.make_friedman3(1500, noise=0.1, random_state=0),
+        "arm": (angles, reach + rng.normal(0, 0.1, len(reach))),
+        "steps": (sizes, steps + rng.normal(0, 0.5, len(steps))),
+    }
+    for name, (x, y) in (shipped | generated).items():
+        frame = pl.DataFrame({f"x{i}": column for i, column in enumerate(x.T)} | {"target": y})
+        held = 0.25 if name in shipped else 0.6
+        train, test = train_test_split(np.arange(len(y)), test_size=held, random_state=0)
         frame[train].write_csv(folder / f"{name}.train.csv")
         frame[test].write_csv(folder / f"{name}.test.csv")
