@@ -19,7 +19,8 @@ def read_bytes(path: StrPath, limit: int) -> bytes:
             # A pipe has no size, so there the limit is tested by reading just past it.
             content = b"" if size > limit else file.read(-1 if size else limit + 1)
     except (OSError, ValueError) as error:
-        raise FileError(f"Cannot read {path}: {_reason(error)}. Check the path.") from None
+        remedy = "Name a file in it" if isinstance(error, IsADirectoryError) else "Check the path"
+        raise FileError(f"Cannot read {path}: {_reason(error)}. {remedy}.") from None
     if max(size, len(content)) > limit:
         raise FileError(f"{path} is larger than the limit of {limit // 2**20:,} MB.")
     return content

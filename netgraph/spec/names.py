@@ -73,4 +73,7 @@ class Names:
                 f"Name one of {listed(self.groups[name])}."
             )
         hint = suggestion(name, self.nodes)
+        if "*" in name:
+            factors = [factor.strip() for factor in name.split("*")]
+            hint = f"Write a product as a list: {shown(factors)}."
         return SpecError(f"{place}: no input or unit is called {shown(name)}. {hint}")

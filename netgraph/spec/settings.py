@@ -250,6 +250,10 @@ class Train(Model):
             for leaf in (leaf for leaf in part.model_fields if leaf in value):
                 example = shown({leaf: value[leaf]})
                 raise fault(f'"{leaf}" belongs inside "{key}". Write "{key}": {example}.')
+        for leaf in ("learning_rate", "lr") if isinstance(value, Mapping) else ():
+            if leaf in value:
+                example = shown({"rate": value[leaf]})
+                raise fault(f'unknown key "{leaf}". Write "optimizer": {example}.')
         return value
 
     @model_validator(mode="after")

@@ -60,6 +60,10 @@ def _syntax_message(error: json.JSONDecodeError) -> str:
         hint = 'Put text in straight double quotes (").'
     elif rest.startswith(("True", "False", "None")):
         hint = "Write true, false or null."
+    elif not error.pos:
+        hint = "A spec or model is needed here. A table goes after the model, or to `netgraph fit`."
+    elif "property name" in error.msg and rest[:1].isalpha():
+        hint = "Put the key in double quotes."
     elif "escape" in error.msg:
         hint = "Write a backslash as \\\\."
     else:
