@@ -92,6 +92,14 @@ def test_a_write_that_fails_half_way_leaves_the_earlier_file(tmp_path):
     assert contents(tmp_path) == {Path("model.json"): b"earlier"}
 
 
+@linux
+def test_a_full_disk_behind_standard_output_is_an_error(cli, specs, monkeypatch):
+    with Path("/dev/full").open("w") as full:
+        monkeypatch.setattr(sys, "stdout", full)
+        status, _, err = cli("predict", FORMAT_1 / "mlp.json", specs / "adder.csv")
+    assert (status, "disk is full" in err) == (2, True)
+
+
 def test_a_run_whose_model_cannot_be_written_can_be_resumed(cli, specs, tmp_path, monkeypatch):
     words = ["train", specs / "xor.json", "-o"]
     with monkeypatch.context() as patch:

@@ -1,9 +1,11 @@
 """The `netgraph` command. Each command imports the stages that it needs when it runs."""
 
 import atexit
+import errno
 import gc
 import sys
 import warnings
+from contextlib import suppress
 from typing import Any
 
 import typer
@@ -44,4 +46,11 @@ def main() -> None:
             app(prog_name="netgraph")
         except NetgraphError as error:
             say(f"Error: {error}", error=True)
+            sys.exit(2)
+        except OSError as error:
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+                raise
+            say("Error: The disk is full, so the output is incomplete. Make room.", error=True)
+            with suppress(OSError):
+                sys.stdout.close()  # Or Python would try to write the rest as it exits.
             sys.exit(2)

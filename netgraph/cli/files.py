@@ -55,6 +55,7 @@ def predict(
             columns |= zip(names, own.T, strict=True)
     sys.stdout.flush()
     sys.stdout.buffer.write(csv_text(columns).encode())
+    sys.stdout.flush()
 
 
 def _output(formats: str) -> object:
@@ -101,4 +102,4 @@ def import_(
 
 def schema() -> None:
     """Print the JSON Schema of specs, for editors."""
-    print(json.dumps(json_schema(), indent=2))
+    print(json.dumps(json_schema(), indent=2), flush=True)

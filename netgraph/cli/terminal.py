@@ -28,7 +28,7 @@ def say(text: str, error: bool = False) -> None:
 
 
 def say_json(fields: dict[str, Any]) -> None:
-    print(json.dumps(_finite(fields)))
+    print(json.dumps(_finite(fields)), flush=True)
 
 
 def _finite(value: Any) -> Any:

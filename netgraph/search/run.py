@@ -70,6 +70,10 @@ def search(everything: Sample, limits: Limits, seed: int, monitor: Monitor) -> F
         if not stopping():
             fold.explore(family, stopping)
 
+    def other(point: Point) -> Model:
+        """After Ctrl-C only the chosen size is refitted. The others keep a fold's model."""
+        return point.models[-1] if monitor.stopping else _refitted(point, sample, False, late)
+
     later = [family for family in list(FAMILIES)[2:] if family in limits.families]
     first = list(FAMILIES)[: 2 if later or "polynomial" in limits.families else 1]
     with (
@@ -93,7 +97,7 @@ def search(everything: Sample, limits: Limits, seed: int, monitor: Monitor) -> F
             raise Interrupted
         points = curve(every, offered, limits.max_parameters)
         chosen = choice(points)
-        tasks = [partial(_refitted, p, sample, False, late) for p in points]
+        tasks = [partial(other, point) for point in points]
         index = next(i for i, point in enumerate(points) if point is chosen)
         tasks[index] = partial(_refitted, chosen, everything, True, late)
         models = run("refitting", tasks)
