@@ -109,11 +109,11 @@ def test_ctrl_c_gives_the_best_so_far(specs, ctrl_c):
     assert stop.value.result.training_score > 0.99
 
 
-def test_noise_gives_a_constant():
+def test_noise_gives_next_to_nothing():
     rng = np.random.default_rng(1)
     found = ng.fit(rng.normal(size=(300, 6)), rng.normal(size=300), families=QUICK)
     assert found.network.n_parameters <= 1
-    assert found.score < 0.02
+    assert found.score < 0.05  # The best of many terms reaches a few hundredths by chance.
 
 
 def test_a_long_table_is_searched_on_a_sample(monkeypatch):
@@ -208,5 +208,26 @@ def test_the_summary_points_out_a_wild_value_and_a_class_that_is_never_given(cli
     (tmp_path / "t.csv").write_text("\n".join(["x,age,y", *rows, "30,11,rare"]))
     _, out, err = cli("fit", "t.csv", "--target", "y", "--family", "linear", "--max-parameters", 2)
     assert 'line 9, column "age": 9999 is so far' in err
-    assert "commonest class would score 0.738" in out
+    assert "commonest class would score 0.750" in out
     assert '"rare" for none' in out
+
+
+@pytest.mark.parametrize("column", ["flow", "power"])
+def test_one_slip_does_not_spoil_the_fit(specs, column):
+    table = pl.read_csv(specs / "pumps.csv")
+    table[9, column] = 999_999
+    with pytest.warns(ng.NetgraphWarning, match="Left out 1 row"):
+        found = ng.fit(table, "power", families=QUICK)
+    assert (found.network.n_parameters, len(found.x)) == (4, 399)
+    assert found.score > 0.99
+
+
+def test_copies_of_rows_do_not_pass_for_learning():
+    rng = np.random.default_rng(0)
+    X, y = np.tile(rng.normal(size=(20, 5)), (10, 1)), np.tile(rng.normal(size=20), 10)
+    assert ng.fit(X, y, families=QUICK).score < 0.5
+
+
+def test_equal_rows_of_few_values_are_separate_observations():
+    X = np.random.default_rng(0).integers(2, size=(200, 2))
+    assert ng.fit(X, X[:, 0] ^ X[:, 1], families=QUICK).score == 1

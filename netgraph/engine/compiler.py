@@ -3,7 +3,7 @@
 import hashlib
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -56,6 +56,8 @@ def compiled(make: Callable[[str], Any], layout_name: str, *arguments: Any) -> C
             signature = tuple(map(_type_of, arguments))
             function, variant = make(layout_name), (layout_name, signature)
             entry = cached(numba.njit, function, variant, nogil=True, **KERNEL_OPTIONS)
+            with suppress(OSError):  # The disk is full. The kernel is then kept only in memory.
+                entry.compile(signature)
             _ready[key] = entry.compile(signature)
         return _ready[key]
 

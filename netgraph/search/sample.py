@@ -54,12 +54,29 @@ def dealt(target: NDArray[Any], rng: np.random.Generator) -> NDArray[np.int64]:
 
 def folds(sample: Sample, parts: int, count: int, rng: np.random.Generator) -> list[Sample]:
     """`count` ways to hold out one of `parts` parts, each with its share of every target value."""
+    originals, original_of = _copies(sample)
     result: list[Sample] = []
     while len(result) < count:
+        hands = np.tile(np.arange(parts), (len(originals) // parts + 1, 1))
+        part = np.empty(len(originals), np.int64)
+        part[dealt(sample.target[originals], rng)] = rng.permuted(hands, axis=1).flat[: len(part)]
         order = dealt(sample.target, rng)
-        hands = rng.permuted(np.tile(np.arange(parts), (len(order) // parts + 1, 1)), axis=1)
-        part = hands.ravel()[: len(order)]
-        result += [
-            sample.rows(order[part != k], order[part == k]) for k in range(min(parts, count))
-        ]
+        held = part[original_of[order]] == np.arange(min(parts, count))[:, None]
+        result += [sample.rows(order[~own], order[own]) for own in held]
     return result[:count]
+
+
+def _copies(sample: Sample) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """The rows that are no copy of another, and which of those each row is.
+
+    A copy must share its original's fold, or memorising would look like learning. But where every
+    column has few values, equal rows are separate observations and are dealt as such.
+    """
+    mix = np.random.default_rng(0).normal(size=sample.nodes.shape[1])
+    prints = np.einsum("ij,j->i", sample.nodes, mix) + sample.target
+    _, originals, original_of = np.unique(prints, return_index=True, return_inverse=True)
+    if 10 <= len(originals) < len(sample):
+        columns = sample.nodes[originals].T
+        if any(2 * len(np.unique(column)) > len(originals) for column in columns):
+            return originals, original_of
+    return np.arange(len(sample)), np.arange(len(sample))

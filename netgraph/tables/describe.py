@@ -8,6 +8,7 @@ import numpy as np
 from netgraph.errors import DataError, listed, shown
 from netgraph.spec.columns import Input, Label
 from netgraph.tables.cells import plain_label
+from netgraph.tables.extremes import ordinary_rows
 from netgraph.tables.frames import library
 from netgraph.tables.kinds import (
     FEW,
@@ -15,7 +16,6 @@ from netgraph.tables.kinds import (
     holds_numbers,
     in_order,
     input_for,
-    report_extremes,
     report_lookalikes,
 )
 from netgraph.tables.sources import as_table, load
@@ -102,7 +102,9 @@ def describe(
             X[:, place] = _raw(table.column(i), each.levels)
     measured = [i for i, each in enumerate(inputs) if not (each.levels or each.name in left_out)]
     targets = {} if classes else {name: y}
-    report_extremes(table, targets | {inputs[i].name: X[:, i] for i in measured})
+    ordinary = ordinary_rows(table, targets | {inputs[i].name: X[:, i] for i in measured})
+    if not ordinary.all():
+        X, y = X[ordinary], y[ordinary]
     return Described(inputs, name, classes, X, y, left_out)
 
 

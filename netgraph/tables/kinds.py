@@ -102,26 +102,6 @@ def report_lookalikes(table: Table, name: str, labels: Sequence[Label]) -> None:
             return
 
 
-def report_extremes(table: Table, columns: dict[str, Array]) -> None:
-    """Point out values, such as 9999 for unknown, beside which the rest of a column is flat."""
-    found = {}
-    for name, values in columns.items():
-        sample = values[:: len(values) // _SAMPLE_ROWS + 1]
-        sample = np.sort(sample[~np.isnan(sample)]).astype(float)
-        usual = np.unique(sample[len(sample) // 20 : -(len(sample) // 20) or None])
-        with np.errstate(all="ignore"):
-            if len(usual) > FEW and np.nanstd(values / np.ptp(usual)) > 1:
-                found[name] = int(np.nanargmax(np.abs(values - usual[0]))), usual[0], usual[-1]
-    if found:
-        name, (row, low, high) = next(iter(found.items()))
-        others = f" Such values are also in {listed(list(found)[1:])}." * (len(found) > 1)
-        warn(
-            f"{table.place(row, name)}: {columns[name][row]:g} is so far from the usual {low:g} to "
-            f"{high:g} that it can spoil the fit. If such values are slips, correct or blank "
-            f"them; if not, use the column's logarithm.{others}"
-        )
-
-
 def input_for(table: Table, column: Column, name: str) -> tuple[Input, str | None]:
     """Choose how to encode a column, and say why it is of no use if it is not."""
     if not holds_numbers(table, column, name):
