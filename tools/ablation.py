@@ -42,7 +42,6 @@ VARIANTS = {
     "With adaptive gain": _with_rules(gain={}),
     "With WZE": _with_rules(zeroing={"threshold": 0.1, "extract": False}),
     "Without L1": patch.dict(folds.FAMILIES, dict.fromkeys(folds.FAMILIES, 0.0)),
-    "Without rollback": patch.object(surgeon, "TRIALS", 1),
     "Cutting by magnitude": patch.object(surgeon, "_inverse", lambda curve: np.eye(len(curve))),
     "Without polynomials": _without("polynomial", "raw polynomial", "mixed"),
     "Without Sigma-Pi": _without("sigma-pi"),

@@ -19,8 +19,6 @@ from netgraph.search.sample import Sample
 
 PRIOR = 0.3
 """One over a weight's expected square, on scaled columns."""
-TRIALS, TRIALS_UP_TO = 3, 30
-"""A small network tries several cuts and rolls back all but the best."""
 _ITERATIONS = 6
 _SETTLED = 0.05
 """A refit ends when a step gains less than this much log posterior."""
@@ -115,28 +113,17 @@ class Surgeon:
 
     def shrunk(self, model: Model, curve: Any, size: int) -> tuple[Model, Any]:
         """A refitted model of at most `size` parameters, and its curvature."""
-        inverse = _inverse(curve)
-        tries = TRIALS if len(model.live) <= TRIALS_UP_TO else 1
-        if not self.design.n_hidden and not self.sample.n_classes:
-            tries = 1  # The loss is then exactly quadratic.
-        trials = [
-            self._cut(model, inverse, size, rank) for rank in range(min(tries, len(model.live)))
-        ]
-        if len(trials) > 1:
-            trials = [min((self.refit(trial, 2) for trial in trials), key=lambda fit: fit[1])[0]]
-        model, _, curve = self.refit(trials[0], _ITERATIONS)
+        model, _, curve = self.refit(self._cut(model, _inverse(curve), size), _ITERATIONS)
         return model, curve
 
-    def _cut(self, model: Model, inverse: Any, size: int, rank: int) -> Model:
-        """Remove the cheapest weights (at first the `rank`-th), moving the rest to make up."""
-        live, inverse = model.live, inverse.copy()
+    def _cut(self, model: Model, inverse: Any, size: int) -> Model:
+        """Remove the cheapest weights one by one, moving the rest to make up for each."""
+        live = model.live
         weights, present = model.numbers[live], np.ones(len(live), bool)
         surcharge = 1e100 * (self._keeps_bias & (live == 0))
         while present.sum() > size:
             cost = weights**2 / np.maximum(inverse.diagonal(), 1e-300) + surcharge
-            cost[~present] = np.inf
-            order = np.argsort(cost)  # NaN sorts after infinity, so the absent are left out too.
-            gone, rank = order[present[order]][rank], 0
+            gone = np.flatnonzero(present)[cost[present].argmin()]
             column = inverse[gone].copy()
             share = column / max(column[gone], 1e-300)
             weights -= weights[gone] * share
