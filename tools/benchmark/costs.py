@@ -35,7 +35,8 @@ def threads(case: Case, options: Options) -> Row:
             job.train(epochs, jobs=cores)
 
     works = {"two threads": partial(train, 2), "one thread": partial(train, 1)}
-    seconds = race(works, {}, options._replace(clock=perf_counter))
+    # On a shared machine both cores are undisturbed less often than one, so this takes more tries.
+    seconds = race(works, {}, options._replace(clock=perf_counter, repeats=4 * options.repeats))
     return _slowdown(case, job, seconds, "one thread", "two threads")
 
 
