@@ -51,7 +51,8 @@ def search(everything: Sample, limits: Limits, seed: int, monitor: Monitor) -> F
     rng = np.random.default_rng(seed)
     sample = _thinned(everything, rng)
     rows = len(sample)
-    n_folds = next(count for most, count in _FOLDS if rows < most)
+    work = rows * max(sample.n_classes / 3, 1)  # Each class is another row to the curvature.
+    n_folds = next(count for most, count in _FOLDS if work < most)
     samples = folds(sample, min(PARTS, rows), n_folds, rng)
     # On a small table the rows that a fold lacks can change which terms win, so one fold has all.
     samples += [sample] * (n_folds >= PARTS)
