@@ -155,7 +155,9 @@ def fit_described(table: Described, settings: FitSettings, monitor: Monitor) -> 
     """`fit`, on a table that is already read."""
     columns = Columns(table)
     families = [family for family in FAMILIES if family in (settings.families or FAMILIES)]
-    limits = Limits(families, settings.max_parameters, settings.seconds, settings.jobs or cores())
+    # On a small table the steps are too short to share: threads would only queue for the GIL.
+    jobs = settings.jobs or min(cores(), 1 + columns.sample.nodes.size // 50_000)
+    limits = Limits(families, settings.max_parameters, settings.seconds, jobs)
     result = Fit(columns, search(columns.sample, limits, settings.seed, monitor), settings)
     if monitor.stopping:
         raise Interrupted(result)

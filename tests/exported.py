@@ -7,7 +7,6 @@ import subprocess
 
 import numpy as np
 import onnx
-import onnxruntime
 import pytest
 import sympy
 
@@ -108,7 +107,11 @@ def run_python(model, rows, folder):
 def run_onnx(model, rows, folder):
     path = model.export(folder / "model.onnx")
     onnx.checker.check_model(path, full_check=True)
-    return onnxruntime.InferenceSession(path).run(None, {"inputs": np.array(rows, float)})[0]
+    return (
+        pytest.importorskip("onnxruntime")
+        .InferenceSession(path)
+        .run(None, {"inputs": np.array(rows, float)})[0]
+    )
 
 
 def run_formula(model, rows, _folder=None):

@@ -56,6 +56,8 @@ def test_every_block_runs(page, shell, tmp_path, monkeypatch, request):
     monkeypatch.syspath_prepend(tmp_path)
     request.addfinalizer(lambda: sys.modules.pop("model", None))
     text, names = page.read_text(encoding="utf-8"), {}
+    if "import onnxruntime" in text:  # Its wheels come late for a new Python.
+        pytest.importorskip("onnxruntime")
     assert "```" not in BLOCK.sub("", text), "A fence is indented, or has more than two words."
     for block in BLOCK.finditer(text):
         language, label, code = block.groups()

@@ -41,7 +41,9 @@ def fit(
         Option(metavar="NAME", help="Try only this kind of network, such as polynomial."),
     ] = None,
     seed: Annotated[int, Option(metavar="N", help="Decides the folds and starting weights.")] = 0,
-    jobs: Annotated[int | None, Option(metavar="N", help="Threads. By default all cores.")] = None,
+    jobs: Annotated[
+        int | None, Option(metavar="N", help="Threads. More for a larger table.")
+    ] = None,
     out: Out = None,
     force: Force = False,
     as_json: Json = False,

@@ -44,10 +44,12 @@ class Surgeon:
         self.curvature = Curvature(circuit, self.table, len(sample))
         self._prior = np.full(circuit.n_terms, PRIOR)
         self._prior[circuit.starts[design.n_hidden : -1]] *= 1e-3
-        # A polynomial's constant is a parameter, even where the target's centre could stand in.
-        self._keeps_bias = design.family == "polynomial" and not sample.n_classes
         self.price = math.log(sample.n_train * (sample.nodes.shape[1] + 1)) / 2
         """What a parameter must gain to be more than chance: Schwarz's, plus a fee for choosing."""
+        # A centred polynomial's constant stays, though the target's centre could stand in for it.
+        # A raw one's outlasts chance terms, or a column far from 0 might stand in for it instead.
+        surcharges = {"polynomial": 1e100, "raw polynomial": 2 * self.price}
+        self._bias_surcharge = 0 if sample.n_classes else surcharges.get(design.family, 0)
         self._reads_hidden = {term for readers in circuit.readers for term in readers}
 
     def objective(self, model: Model) -> tuple[float, float]:
@@ -120,7 +122,7 @@ class Surgeon:
         """Remove the cheapest weights one by one, moving the rest to make up for each."""
         live = model.live
         weights, present = model.numbers[live], np.ones(len(live), bool)
-        surcharge = 1e100 * (self._keeps_bias & (live == 0))
+        surcharge = self._bias_surcharge * (live == 0)
         while present.sum() > size:
             cost = weights**2 / np.maximum(inverse.diagonal(), 1e-300) + surcharge
             gone = np.flatnonzero(present)[cost[present].argmin()]
