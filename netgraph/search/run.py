@@ -120,6 +120,7 @@ def _beaten(heats: list[Fold], limits: Limits) -> list[str]:
 def _run_all(
     pool: ThreadPoolExecutor, monitor: Monitor, stage: str, tasks: Sequence[Callable[[], Any]]
 ) -> list[Any]:
+    monitor.report(stage, 0, len(tasks))
     futures = [pool.submit(task) for task in tasks]
     while pending := wait(futures, 0.1).not_done:
         monitor.report(stage, len(futures) - len(pending), len(futures))
