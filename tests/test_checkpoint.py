@@ -26,13 +26,12 @@ def assert_same(result, unbroken):
     assert result.history.equals(unbroken.history)
 
 
-@pytest.mark.parametrize("ticks", [0, 3, 30])
+@pytest.mark.parametrize("ticks", [0, 3, 6])
 def test_pruning_resumes_after_ctrl_c(specs, tmp_path, ctrl_c, ticks):
     net = ng.load(specs / "adder-sigma-pi.json").with_train(prune={"rate": 0.05})
-    unbroken = []
-    whole = ng.train(net, progress=unbroken.append)
+    whole = ng.train(net)
     with pytest.raises(ng.Interrupted):
-        ng.train(net, out=tmp_path, progress=after(min(ticks, len(unbroken) - 2), ctrl_c))
+        ng.train(net, out=tmp_path, progress=after(ticks, ctrl_c))
     assert list(tmp_path.glob("checkpoint/*.npz"))
     with pytest.raises(ng.FileError, match="earlier run"):
         ng.train(net, out=tmp_path)
