@@ -54,3 +54,7 @@ def suggestion(name: object, known: Iterable[str]) -> str:
     if close:
         return f"Did you mean {shown(folded[close[0]])}?"
     return f"Choose from {listed(names, 14)}." if names else "There are none to choose from."
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from netgraph.errors import DataError, FileError, listed, shown
+from netgraph.errors import DataError, FileError, counted, listed, shown
 from netgraph.exchange.printed import READABLE_WEIGHTS, is_readable, printed
 from netgraph.files import StrPath, write_whole
 from netgraph.network import Network
 from netgraph.result import Result
 from netgraph.study import Study, leaf_text
-from netgraph.views.drawing.text import TIMES, counted, number, one_line
+from netgraph.views.drawing.text import TIMES, number, one_line
 from netgraph.views.report import learning, scores, spreads
 from netgraph.views.report.page import Page, Section, Table, page_html, pictures, sheet_svg
 

@@ -8,8 +8,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from netgraph.cli.options import Force, Json, ModelPath, SpecPath, TablePath
-from netgraph.cli.terminal import counted, progress_shown, say, say_json
-from netgraph.errors import FileError
+from netgraph.cli.terminal import progress_shown, say, say_json
+from netgraph.errors import FileError, counted
 from netgraph.graph import queries
 from netgraph.network import import_network, load
 from netgraph.spec.columns import label_text

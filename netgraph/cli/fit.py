@@ -8,16 +8,8 @@ from typer import Option
 from netgraph.cli.folders import MODEL_FILES, discard, output_folder
 from netgraph.cli.options import Force, Json, Out, TablePath
 from netgraph.cli.runs import finish, say_formula, write_model
-from netgraph.cli.terminal import (
-    command_line,
-    counted,
-    progress_shown,
-    say,
-    say_files,
-    say_json,
-    say_table,
-)
-from netgraph.errors import listed
+from netgraph.cli.terminal import command_line, progress_shown, say, say_files, say_json, say_table
+from netgraph.errors import counted, listed
 
 if TYPE_CHECKING:
     from netgraph.fitting import Fit

@@ -8,15 +8,8 @@ from typer import Exit, Option
 from netgraph.cli import options
 from netgraph.cli.folders import MODEL_FILES, discard, output_folder
 from netgraph.cli.options import Data, Force, Json, Out, Resume, Seed, Set, SpecPath
-from netgraph.cli.terminal import (
-    command_line,
-    counted,
-    progress_shown,
-    say,
-    say_files,
-    say_json,
-    say_table,
-)
+from netgraph.cli.terminal import command_line, progress_shown, say, say_files, say_json, say_table
+from netgraph.errors import counted
 from netgraph.files import write_whole
 from netgraph.network import Network
 from netgraph.spec.grid import split_leaves

@@ -51,10 +51,6 @@ def say_files(folder: Path, names: Sequence[str]) -> None:
     say(f"Wrote {', '.join(names)} in {folder}{os.sep}")
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def command_line(*words: object) -> str:
     return shlex.join(["netgraph", *map(str, words)])
 

@@ -11,7 +11,7 @@ from typing import NamedTuple, TextIO
 
 import numpy as np
 
-from netgraph.errors import DataError, listed
+from netgraph.errors import DataError, counted, listed
 from netgraph.tables.cells import decimal_mark, is_ambiguous
 from netgraph.tables.layout import (
     HEAD_ROWS,
@@ -22,7 +22,7 @@ from netgraph.tables.layout import (
     sheet_table,
     text_column,
 )
-from netgraph.tables.table import Array, Column, Table, check_size, counted
+from netgraph.tables.table import Array, Column, Table, check_size
 
 _SEPARATORS = "\t;,| "
 _HEAD_CHARACTERS = 200_000

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from netgraph.errors import DataError, listed, shown
+from netgraph.errors import DataError, counted, listed, shown
 from netgraph.spec.columns import Input, Label
 from netgraph.tables.cells import plain_label
 from netgraph.tables.extremes import ordinary_rows
@@ -19,7 +19,7 @@ from netgraph.tables.kinds import (
     report_lookalikes,
 )
 from netgraph.tables.sources import as_table, load
-from netgraph.tables.table import Array, Column, Table, counted, warn
+from netgraph.tables.table import Array, Column, Table, warn
 from netgraph.tables.values import check_rows, float_array, gaps_as_nan, is_numeric, label_indices
 
 Task = Literal["regression", "classification"]

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from netgraph.errors import listed
+from netgraph.errors import counted, listed
 from netgraph.tables.kinds import FEW
-from netgraph.tables.table import Array, Table, counted, warn
+from netgraph.tables.table import Array, Table, warn
 
 _SAMPLE_ROWS = 10_000
 _FEW_ROWS, _GULF = 0.02, 10

@@ -7,10 +7,10 @@ from itertools import islice
 
 import numpy as np
 
-from netgraph.errors import listed, shown
+from netgraph.errors import counted, listed, shown
 from netgraph.spec.columns import Input, Label, label_text
 from netgraph.tables.cells import is_ambiguous, is_gap, tidy
-from netgraph.tables.table import Array, Column, Table, counted, name_key, warn
+from netgraph.tables.table import Array, Column, Table, name_key, warn
 
 MAX_LEVELS = 50
 FEW = 10

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from netgraph.errors import DataError, shown
+from netgraph.errors import DataError, counted, shown
 from netgraph.tables.cells import file_text, is_gap, number
-from netgraph.tables.table import Array, Column, Table, counted, name_key, warn
+from netgraph.tables.table import Array, Column, Table, name_key, warn
 
 if TYPE_CHECKING:
     import polars as pl

@@ -198,9 +198,5 @@ def check_size(source: str, rows: int, columns: int, limit: int = MAX_CELLS) -> 
         )
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def warn(message: str) -> None:
     warnings.warn(message, NetgraphWarning, stacklevel=3)

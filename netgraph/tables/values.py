@@ -6,11 +6,11 @@ from typing import TypeGuard
 
 import numpy as np
 
-from netgraph.errors import DataError, listed, shown
+from netgraph.errors import DataError, counted, listed, shown
 from netgraph.spec.columns import Input, Label, Output
 from netgraph.tables.cells import is_gap, label_finder
 from netgraph.tables.sources import as_table, load
-from netgraph.tables.table import Array, Column, Table, counted, warn
+from netgraph.tables.table import Array, Column, Table, warn
 
 _GAP, _UNSEEN = -1, -2
 _INPUT_GAP = 'Fill it in, or give this input a "fill" in the spec.'

@@ -6,12 +6,13 @@ from typing import Any
 
 import networkx as nx
 
+from netgraph.errors import counted
 from netgraph.graph import queries
 from netgraph.spec.columns import Output, label_text
 from netgraph.spec.products import Source
 from netgraph.views.drawing.panel import SMALL_SIZE, Link, Node, Panel
 from netgraph.views.drawing.summary import Terms, summary
-from netgraph.views.drawing.text import counted, label, number, one_line, term
+from netgraph.views.drawing.text import label, number, one_line, term
 
 _MOST_ROWS = 80
 _MOST_ROWS_WITH_PRODUCTS = 150

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import graphviz
 
+from netgraph.errors import counted
 from netgraph.views.drawing.panel import SMALL_SIZE, Link, Node, Panel, Point, Slot
 from netgraph.views.drawing.style import (
     FONT,
@@ -16,7 +17,7 @@ from netgraph.views.drawing.style import (
     link_style,
     node_style,
 )
-from netgraph.views.drawing.text import TIMES, counted, number, one_line, width
+from netgraph.views.drawing.text import TIMES, number, one_line, width
 
 _TITLE_SIZE = 11.0
 _PANEL_GAP = 56.0

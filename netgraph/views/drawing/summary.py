@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 
 import networkx as nx
 
+from netgraph.errors import counted
 from netgraph.graph.queries import output_columns
 from netgraph.spec.products import Source
 from netgraph.views.drawing.panel import Kind, Link, Node, Panel
-from netgraph.views.drawing.text import counted, number, one_line
+from netgraph.views.drawing.text import number, one_line
 
 Terms = dict[Source, dict[Source, Any]]
 """The edges into each node, with the nodes in topological order."""

@@ -56,10 +56,6 @@ def number(value: float, digits: int = 3) -> str:
     return re.sub(r"e\+?(-?)0*", r"e\1", f"{rounded:.{max(digits, 5)}g}").replace("-", MINUS)
 
 
-def counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
-
-
 def term(source: str | tuple[str, ...]) -> str:
     """A source's name, or a product's factors with a repeated one as a power."""
     if isinstance(source, str):

@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from netgraph.errors import counted
 from netgraph.spec.columns import Output, label_text
 from netgraph.views.drawing.style import GREY
-from netgraph.views.drawing.text import counted, number, one_line
+from netgraph.views.drawing.text import number, one_line
 from netgraph.views.report.axes import Floats
 from netgraph.views.report.chart import BLUE, GREEN, MOST_DOTS, PINK, VERMILION, Chart, Mark
 from netgraph.views.report.page import Table
