@@ -19,7 +19,7 @@ from netgraph.training.checkpoint import Checkpointed
 from netgraph.training.monitor import Interrupted, Monitor, Progress, cores
 from netgraph.training.problem import Problem, prepare
 from netgraph.training.recipe import Recipe, mode_of
-from netgraph.training.runner import Runner, Stretch, cpu_trainer
+from netgraph.training.runner import SMALL_BATCH, SMALL_NETWORK, Runner, Stretch, cpu_trainer
 from netgraph.training.runs import Outcomes, train_all
 from netgraph.training.store import Store, identity
 
@@ -176,7 +176,9 @@ def run(
     chosen, monitor = network.settings.changed(settings), Monitor(progress)
     problem, seeds = prepare(network._wiring, chosen, *data), np.array([chosen.seed])
     # Trials made ahead of need are nearly free only where one run leaves most lanes empty.
-    small = problem.circuit.n_numbers <= 200 and mode_of(chosen, problem).batch < 24
+    small = (
+        problem.circuit.n_numbers <= SMALL_NETWORK and mode_of(chosen, problem).batch < SMALL_BATCH
+    )
     trainer, store = cpu_trainer(problem, chosen, bool(chosen.prune) and small, cores()), None
     if out is not None:
         store = Store(Path(out, "checkpoint"), "run", identity([(chosen, problem)], seeds), resume)

@@ -145,7 +145,7 @@ def test_the_curvature_agrees_with_the_gradient(n_classes):
     circuit, table, layout = made.circuit, sample.table(made.columns, True), cpu_layout("rows", 4)
     numbers = np.r_[rng.normal(0, 0.5, circuit.n_terms), np.ones(len(circuit.cells))]
     terms = np.arange(circuit.n_terms)
-    curve, slope = Curvature(circuit, table, rows).quadratic(numbers, terms, rows, True)
+    curve, slope = Curvature(circuit, table).quadratic(numbers, terms, rows, True)
     probe = Probe(schedule(circuit, layout), layout, Mode(rows, rows, rows), table)
     gradient = probe.gradient(numbers, 0, rows)[1]
     np.testing.assert_allclose(-slope, gradient[terms], atol=1e-3)

@@ -3,45 +3,95 @@
 from typing import Any
 
 from netgraph.engine.losses import score
-from netgraph.engine.passes import backward, forward, load_rows
-from netgraph.engine.primitives import View, anyone, at_least, kernel, max_rows, n_rows, sum_rows
+from netgraph.engine.passes import backward, forward, load_rows, load_shuffled
+from netgraph.engine.primitives import (
+    View,
+    anyone,
+    at_least,
+    each,
+    kernel,
+    max_rows,
+    n_rows,
+    sum_for,
+)
 from netgraph.engine.program import Program
-from netgraph.engine.rules import Pace, direct
-from netgraph.engine.state import LOSS, MAX_LOSS, MAX_SSE, MAX_WORST, SSE, WORST, Mode, Nodes, Slots
+from netgraph.engine.rules import Pace, descend, direct, pace_of, set_thresholds, zero_small
+from netgraph.engine.state import (
+    EPOCH_LOSS,
+    LOSS,
+    MAX_LOSS,
+    MAX_SSE,
+    MAX_WORST,
+    SSE,
+    WORST,
+    Mode,
+    Nodes,
+    Slots,
+    order_pitch,
+)
 
 
 @kernel
-def gather_directions(
+def train_batch(
     program: Program,
+    mode: Mode,
     nodes: Nodes,
     slots: Slots,
     scores: View,
     table: Any,
     order: Any,
     begin: int,
-    end: int,
+    count: int,
+) -> None:
+    """One update, from `count` rows. If `mode.shared`, their directions are summed already."""
+    at_once = mode.batch == 1 and n_rows(nodes.value) == 1
+    # Part 0 moves the weights and part 1 the gains, after a pass of its own if two-step.
+    for part in range(2 if mode.gain else 1):
+        gains = part == 1
+        pace = pace_of(mode, slots.knobs, count, gains)
+        if mode.two_step or not (gains or mode.shared):
+            aims = (not gains, mode.gain and gains == mode.two_step, at_once)
+            gather(program, mode, pace, nodes, slots, scores, table, order, begin, count, aims)
+        if gains or not at_once:
+            start, end = (program.first_gain, program.n_slots) if gains else (0, program.first_gain)
+            descend(mode, slots, pace, start, end, gains)
+    if mode.zeroing:
+        set_thresholds(program, slots, count)
+        zero_small(program.steps, slots, slots.weights, slots.velocity)
+
+
+@kernel
+def gather(
+    program: Program,
     mode: Mode,
     pace: Pace,
-    watch: bool,
-    move: bool,
+    nodes: Nodes,
+    slots: Slots,
+    scores: View,
+    table: Any,
+    order: Any,
+    begin: int,
+    count: int,
+    aims: tuple[bool, bool, bool],
 ) -> None:
-    """Sum the directions and the loss over positions begin..end of the row order.
+    """Add up directions over `count` positions of the row order.
 
-    With `move`, tiles of one row step the weights as their directions become complete.
+    `aims` says whether to do so for the weights, with the loss and the unrest; whether to do so
+    for the gains; and whether the weights move at once.
     """
-    scores[LOSS] = 0
-    position = begin
-    while position < end:
-        rows = min(end - position, n_rows(nodes.value))
-        load_rows(nodes.value, table, program.width, order, position)
+    (weights, gains, move), size = aims, n_rows(nodes.value)
+    for done in each(scores, 0, count, size):
+        rows = min(count - done, size) if size > 1 else 1
+        if mode.shuffle:
+            load_shuffled(nodes.value, table, program.width, order, begin + done, order_pitch(mode))
+        else:
+            load_rows(nodes.value, table, program.width, begin + done)
         forward(program.steps, program.sources, slots.weights, nodes.value, nodes.total)
         loss, _, _ = score(program.predictions, nodes, slots.weights, program.one, rows, True)
-        scores[LOSS] += sum_rows(loss)
-        backward(program, nodes, slots, rows, position == begin, mode.gain, watch)
-        direct(
-            program, mode, pace, nodes, slots, position == begin, move and position + rows == end
-        )
-        position += rows
+        backward(program, nodes, slots, rows, gains, weights and mode.zeroing)
+        if weights:
+            scores[EPOCH_LOSS] += sum_for(scores, loss)
+            direct(program, mode, pace, nodes, slots, move)
 
 
 @kernel
@@ -51,23 +101,20 @@ def evaluate(
     weights: View,
     scores: View,
     table: Any,
-    order: Any,
     begin: int,
     end: int,
     limited: bool,
 ) -> None:
     """Sum the loss and the errors. If `limited`, stop once every lane is past one of its limits."""
     scores[LOSS] = scores[SSE] = scores[WORST] = 0
-    position = begin
-    while position < end:
+    for position in range(begin, end, n_rows(nodes.value)):
         rows = min(end - position, n_rows(nodes.value))
-        load_rows(nodes.value, table, program.width, order, position)
+        load_rows(nodes.value, table, program.width, position)
         forward(program.steps, program.sources, weights, nodes.value, nodes.total)
         loss, squares, worst = score(program.predictions, nodes, weights, program.one, rows, False)
-        scores[LOSS] += sum_rows(loss)
-        scores[SSE] += sum_rows(squares)
+        scores[LOSS] += sum_for(scores, loss)
+        scores[SSE] += sum_for(scores, squares)
         scores[WORST] = at_least(scores[WORST], max_rows(worst))
         hopeful = (scores[LOSS] <= scores[MAX_LOSS]) & (scores[SSE] <= scores[MAX_SSE])
         if limited and not anyone(hopeful & (scores[WORST] <= scores[MAX_WORST])):
             return
-        position += rows

@@ -15,12 +15,12 @@ from netgraph.engine.compiler import compiled
 from netgraph.engine.layout import Layout, cpu_layout
 from netgraph.engine.losses import score
 from netgraph.engine.passes import backward, forward, load_rows
-from netgraph.engine.primitives import Tile, first_rows, kernel, n_rows, sqrt, sum_rows, where
+from netgraph.engine.primitives import Tile, first_rows, kernel, n_rows, sqrt, sum_for, where
 from netgraph.engine.program import SUM, WIDE_SUM, Program, round_up, schedule
 from netgraph.engine.simd.denormals import flush_denormals, restore_denormals
 from netgraph.engine.simd.types import name_of, view_of
 from netgraph.engine.state import LOSS, SSE, Nodes, nodes_in, slots_in
-from netgraph.engine.trainer import aligned_zeros, plain_order, workspace
+from netgraph.engine.trainer import aligned_zeros, workspace
 
 _COLUMNS = 2048
 """How much of J is held at a time."""
@@ -51,7 +51,6 @@ def _entry(layout: str) -> Callable[..., None]:
     def linearize(
         program: Program,
         table: Any,
-        order: Any,
         node_memory: Any,
         slot_memory: Any,
         role_memory: Any,
@@ -75,17 +74,17 @@ def _entry(layout: str) -> Callable[..., None]:
         for tile in range(-(-(end - begin) // n_rows(value))):
             position = begin + tile * n_rows(value)
             rows = min(end - position, n_rows(value))
-            load_rows(value, table, program.width, order, position)
+            load_rows(value, table, program.width, position)
             forward(program.steps, program.sources, slots.weights, value, nodes.total)
             loss, squares, _ = score(predictions, nodes, slots.weights, program.one, rows, False)
-            scores[LOSS] += sum_rows(loss)
-            scores[SSE] += sum_rows(squares)
+            scores[LOSS] += sum_for(scores, loss)
+            scores[SSE] += sum_for(scores, squares)
             for p in range(0 if depth else len(predictions)):
                 out[p * stride + tile] = value[predictions[p]["result"]]
             for column in range(depth):
                 at = tile * depth + column
                 residual = _blame_column(predictions, nodes, column, first_rows(value, rows))
-                backward(program, nodes, slots, rows, True, False, False)
+                backward(program, nodes, slots, rows, False, False)
                 for k in range(len(ends)):
                     out[k * stride + at] = nodes.delta[ends[k, 0]] * value[ends[k, 1]]
                 out[len(ends) * stride + at] = residual
@@ -97,7 +96,7 @@ def _entry(layout: str) -> Callable[..., None]:
 class Curvature:
     """Evaluates one circuit, with one target, on ranges of a table's rows."""
 
-    def __init__(self, circuit: Circuit, table: NDArray[Any], count: int) -> None:
+    def __init__(self, circuit: Circuit, table: NDArray[Any]) -> None:
         layout = cpu_layout("rows", table.itemsize)
         self._program = program = schedule(circuit, layout)
         memory = workspace(program, layout, table.dtype)
@@ -106,7 +105,7 @@ class Curvature:
         classes = circuit.heads[0].classes
         self.depth = classes if classes > 2 else 1
         """Columns of J for each row."""
-        self._fixed = (program, table, plain_order(count, layout), *memory)
+        self._fixed = (program, table, *memory)
         self._out = aligned_zeros(0, table.dtype)
         self._kernel = compiled(
             _entry, name_of(layout), *self._fixed, self._out, self._ends, 0, 0, 0, 0
@@ -151,9 +150,12 @@ def _term_ends(program: Program, layout: Layout) -> NDArray[np.uint32]:
     """For each weight's slot, the node of its unit and the node of its source."""
     ends = np.zeros((program.n_slots, 2), np.uint32)
     for kind, node, _, count, source, _, slot, *_ in program.steps.tolist():
-        if kind in (SUM, WIDE_SUM):
-            size = layout.wide if kind == WIDE_SUM else layout.narrow
-            own = ends[slot : slot + count * size].reshape(count, size, 2)
-            own[..., 0] = node + np.arange(size)
+        if kind == SUM:
+            size = count * layout.terms
+            ends[slot : slot + size, 0] = node
+            ends[slot : slot + size, 1] = program.sources[source : source + size]
+        elif kind == WIDE_SUM:
+            own = ends[slot : slot + count * layout.wide].reshape(count, layout.wide, 2)
+            own[..., 0] = node + np.arange(layout.wide)
             own[..., 1] = program.sources[source : source + count, None]
     return ends

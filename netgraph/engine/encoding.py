@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from netgraph.engine.compiler import compiled
+from netgraph.engine.layout import MOST_COLUMNS, MOST_ROWS
 from netgraph.engine.primitives import Tile, kernel, where
 from netgraph.spec.columns import Input, Output
 
@@ -50,15 +51,24 @@ def _entry(_: str) -> Callable[..., None]:
     return encode
 
 
-def encode_table(parts: Sequence[tuple[NDArray[Any], NDArray[Any]]], dtype: Any) -> NDArray[Any]:
-    """Put (raw values, recipes) side by side in the flat table that kernels read.
+class Table(NamedTuple):
+    flat: NDArray[Any]
+    """What kernels read. It ends in some slack, since they fetch whole tiles."""
+    rows: NDArray[Any]
+    """The same memory, by row and column."""
 
-    It ends in some slack, since a kernel fetches a whole tile of columns at a time.
-    """
+
+def blank_table(n_rows: int, width: int, dtype: Any) -> Table:
+    flat = np.zeros((n_rows + MOST_ROWS) * width + MOST_COLUMNS, dtype)
+    return Table(flat, flat[: n_rows * width].reshape(n_rows, width))
+
+
+def encode_table(parts: Sequence[tuple[NDArray[Any], NDArray[Any]]], dtype: Any) -> Table:
+    """Put (raw values, recipes) side by side."""
     width, first = sum(len(recipes) for _, recipes in parts), 0
-    table = np.zeros(len(parts[0][0]) * width + 16, dtype)
+    table = blank_table(len(parts[0][0]), width, dtype)
     for raw, recipes in parts:
-        arguments = (raw, recipes, table, first, width)
+        arguments = (raw, recipes, table.flat, first, width)
         compiled(_entry, "", *arguments)(*arguments)
         first += len(recipes)
     return table

@@ -2,21 +2,21 @@
 
 from typing import Any
 
-from netgraph.engine.batches import evaluate, gather_directions
+from netgraph.engine.batches import evaluate, train_batch
 from netgraph.engine.lanes import hand_back, judge, note, set_limits, shuffle, take_job
 from netgraph.engine.primitives import (
     View,
     flat,
     kernel,
-    n_rows,
     n_runs,
     n_units,
     poke,
-    sum_units,
+    sum_for,
+    take_shortcut,
     where,
 )
 from netgraph.engine.program import Program
-from netgraph.engine.rules import descend, pace_of, zero_small
+from netgraph.engine.rules import set_thresholds, zero_small
 from netgraph.engine.state import (
     DIVERGED,
     EPOCH_LOSS,
@@ -30,6 +30,7 @@ from netgraph.engine.state import (
     Mode,
     Nodes,
     Slots,
+    order_pitch,
 )
 
 
@@ -47,59 +48,39 @@ def advance(
     lanes: Any,
     clock: Any,
     budget: int,
+    shortcut: int | None,
 ) -> int:
     """Train on about `budget` rows, or until the jobs are done or the diary is full.
 
     All state is in the arguments, so the next call carries on where this one stopped. Returns
     what is left of the budget. If `mode.shared`, it returns before each batch, for the caller to
-    fill in that batch's directions.
+    fill in that batch's directions. `shortcut` is the address of quicker code for whole batches.
     """
     nodes.value[program.one] = 1
     while budget > 0:
         if not clock["under_way"]:
             if len(diary.log) and clock["logged"] + n_runs(scores) > len(diary.log):
                 break
-            _settle(program, mode, table, jobs, diary, nodes, slots, scores, order, lanes, clock)
+            _settle(program, mode, table, jobs, diary, nodes, slots, scores, lanes, clock)
             if clock["busy"] == 0:
                 break
             _begin_epoch(mode, jobs.records, slots.knobs, scores, order, lanes)
             clock["cursor"], clock["under_way"] = 0, True
             if mode.shared:
                 break
-        begin = clock["cursor"]
-        while begin < mode.n_train and budget > 0:
-            end = min(begin + mode.batch, mode.n_train)
-            # Part 0 moves the weights and part 1 the gains, after a pass of its own if two-step.
-            for part in range(2 if mode.gain else 1):
-                gains = part == 1
-                pace = pace_of(mode, slots.knobs, end - begin, gains)
-                if mode.two_step or not (gains or mode.shared):
-                    watch = mode.zeroing and not gains
-                    gather_directions(
-                        program,
-                        nodes,
-                        slots,
-                        scores,
-                        table,
-                        order,
-                        begin,
-                        end,
-                        mode,
-                        pace,
-                        watch,
-                        not gains,
-                    )
-                if not gains:
-                    scores[EPOCH_LOSS] += scores[LOSS]
-                if gains or n_rows(nodes.value) > 1:
-                    start, stop = (
-                        (program.first_gain, program.n_slots) if gains else (0, program.first_gain)
-                    )
-                    descend(mode, slots, pace, start, stop, gains)
-            if mode.zeroing:
-                zero_small(program.steps, slots, slots.weights, end - begin)
-            budget = 0 if mode.shared else budget - (end - begin)
+        begin, batch = clock["cursor"], mode.batch
+        stop = min(
+            begin + (batch if mode.shared else (budget + batch - 1) // batch * batch), mode.n_train
+        )
+        budget = 0 if mode.shared else budget - (stop - begin)
+        if shortcut is not None and shortcut:
+            end = stop - (stop - begin) % batch
+            take_shortcut(shortcut, slots.weights, slots.role, scores, table, order, begin, end)
             begin = end
+        while begin < stop:
+            count = min(batch, stop - begin)
+            train_batch(program, mode, nodes, slots, scores, table, order, begin, count)
+            begin += count
         clock["cursor"] = begin
         if begin == mode.n_train:
             clock["under_way"] = False
@@ -121,7 +102,9 @@ def _begin_epoch(
             if job["epochs"] > job["zero_after"]:
                 poke(knobs, STABILITY, lane, job["stability"])
             if mode.shuffle:
-                own["random"] = shuffle(order, mode.n_train, n_runs(scores), lane, own["random"])
+                own["random"] = shuffle(
+                    order, lane * order_pitch(mode), mode.n_train, own["random"]
+                )
 
 
 @kernel
@@ -130,13 +113,11 @@ def _end_epoch(n_slots: int, slots: Slots, scores: View) -> None:
     weights, begun, safe = flat(slots.weights), flat(slots.begun), flat(slots.safe)
     finite = scores[EPOCH_LOSS] * 0 == 0
     poison = weights[0] * 0
-    p = 0
-    while p < n_slots:
+    for p in range(0, n_slots, n_units(weights)):
         safe[p] = where(finite, begun[p], safe[p])
         begun[p] = weights[p]
         poison += weights[p] * 0
-        p += n_units(weights)
-    scores[EPOCH_LOSS] += sum_units(poison)
+    scores[EPOCH_LOSS] += sum_for(scores, poison)
 
 
 @kernel
@@ -149,7 +130,6 @@ def _settle(
     nodes: Nodes,
     slots: Slots,
     scores: View,
-    order: Any,
     lanes: Any,
     clock: Any,
 ) -> None:
@@ -164,20 +144,19 @@ def _settle(
                 j = clock["next_job"]
                 clock["next_job"] += 1
                 clock["busy"] += 1
-                take_job(jobs, j, program.slots, slots, scores, order, mode.n_rows, lane)
+                take_job(jobs, j, program.slots, slots, scores, lane)
                 own["job"], own["random"] = j, jobs.records[j]["key"]
                 own["judged"], own["mark"] = False, 0
             due = own["job"] >= 0 and not own["judged"]
             testing |= set_limits(jobs.records[max(own["job"], 0)], due, scores, lane)
         if mode.zeroing and (testing or validating):
-            p = 0
-            while p < program.n_slots:
+            for p in range(0, program.n_slots, n_units(flat(tested))):
                 flat(tested)[p] = flat(slots.weights)[p]
-                p += n_units(flat(tested))
-            zero_small(program.steps, slots, tested, 0)
+            set_thresholds(program, slots, 0)
+            zero_small(program.steps, slots, tested, tested)  # The momentum is left alone.
         for part in range(0 if validating else 1, 2 if testing else 1):
             begin, end = (0, mode.n_train) if part else (mode.n_train, mode.n_rows)
-            evaluate(program, nodes, tested, scores, table, order, begin, end, part == 1)
+            evaluate(program, nodes, tested, scores, table, begin, end, part == 1)
             if part == 0:
                 scores[HELD_LOSS] = scores[LOSS]
         for lane in range(n_runs(scores)):

@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from netgraph.engine.batches import evaluate, gather_directions
+from netgraph.engine.batches import evaluate, gather
 from netgraph.engine.compiler import compiled
 from netgraph.engine.layout import Layout
 from netgraph.engine.program import Program
 from netgraph.engine.rules import pace_of
 from netgraph.engine.simd.denormals import flush_denormals, restore_denormals
 from netgraph.engine.simd.types import name_of, view_of
-from netgraph.engine.state import LOSS, Mode, Slots, nodes_in, slots_in
-from netgraph.engine.trainer import plain_order, workspace
+from netgraph.engine.state import EPOCH_LOSS, Mode, Slots, nodes_in, slots_in
+from netgraph.engine.trainer import workspace
 
 
 def _entry(layout: str) -> Callable[..., None]:
@@ -40,22 +40,12 @@ def _entry(layout: str) -> Callable[..., None]:
         before = flush_denormals()
         if learn:
             pace = pace_of(mode, slots.knobs, 1, True)
-            gather_directions(
-                program,
-                nodes,
-                slots,
-                scores,
-                table,
-                order,
-                begin,
-                end,
-                mode,
-                pace,
-                mode.zeroing,
-                False,
+            aims = (True, mode.gain, False)
+            gather(
+                program, mode, pace, nodes, slots, scores, table, order, begin, end - begin, aims
             )
         else:
-            evaluate(program, nodes, slots.weights, scores, table, order, begin, end, False)
+            evaluate(program, nodes, slots.weights, scores, table, begin, end, False)
         restore_denormals(before)
 
     return probe
@@ -71,12 +61,16 @@ class Probe:
         memory = workspace(program, layout, table.dtype)
         self.slots: Slots = slots_in(memory[1], memory[2], program)
         self.scores = memory[3]
-        order = plain_order(mode.n_rows, layout) if order is None else order
+        order = np.zeros(0, np.uint32) if order is None else order
         self._arguments = (program, mode, table, order, *memory)
         self._kernel = compiled(_entry, name_of(layout), *self._arguments, 0, 0, False)
 
     def gather(self, begin: int, end: int) -> None:
         """Sum the loss into `scores`, and the directions of the weights in `slots` into theirs."""
+        size, slots = self._program.n_slots, self.slots
+        self.scores[EPOCH_LOSS] = slots.direction[:size] = slots.unrest[
+            self._program.first_gain : size
+        ] = 0
         self._kernel(*self._arguments, begin, end, True)
 
     def test(self, numbers: NDArray[Any], begin: int, end: int) -> None:
@@ -88,4 +82,6 @@ class Probe:
         """The summed loss, and its derivative by each weight, bias and gain."""
         self.slots.weights[self._program.slots] = numbers
         self.gather(begin, end)
-        return self.scores[LOSS], -self.slots.direction[self._program.slots].astype(np.float64)
+        return self.scores[EPOCH_LOSS], -self.slots.direction[self._program.slots].astype(
+            np.float64
+        )

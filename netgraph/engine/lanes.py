@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from netgraph.engine.primitives import View, kernel, n_runs, peek, poke
+from netgraph.engine.primitives import View, kernel, peek, poke
 from netgraph.engine.state import (
     DIVERGED,
     EPOCH_LOSS,
@@ -34,9 +34,7 @@ _HALF = np.uint64(32)
 
 
 @kernel
-def take_job(
-    jobs: Jobs, j: int, where: Any, slots: Slots, scores: View, order: Any, n_rows: int, lane: int
-) -> None:
+def take_job(jobs: Jobs, j: int, where: Any, slots: Slots, scores: View, lane: int) -> None:
     """Load job `j` into a lane, and clear all that the lane's last job left."""
     job = jobs.records[j]
     for p in range(len(where)):
@@ -51,20 +49,16 @@ def take_job(
     for k in range(N_KNOBS):
         poke(slots.knobs, k, lane, job["knobs"][k] if k < STABILITY else 0)
     poke(scores, EPOCH_LOSS, lane, 0)
-    for i in range(n_rows):
-        row = i + job["rotation"]
-        order[i * n_runs(scores) + lane] = row - n_rows if row >= n_rows else row
 
 
 @kernel
-def shuffle(order: Any, count: int, stride: int, lane: int, random: Any) -> Any:
-    """Fisher-Yates on the lane's first `count` rows. Returns the generator's new state."""
-    for i in range(1, count):
+def shuffle(order: Any, first: int, count: int, random: Any) -> Any:
+    """List `count` rows by inside-out Fisher-Yates. Returns the generator's new state."""
+    for i in range(count):
         random = random * _MULTIPLIER + _INCREMENT
-        here = np.uint64(i * stride + lane)
-        pick = ((random >> _HALF) * np.uint64(i + 1)) >> _HALF
-        there = pick * np.uint64(stride) + np.uint64(lane)
-        order[here], order[there] = order[there], order[here]
+        there = np.uint64(first) + (((random >> _HALF) * np.uint64(i + 1)) >> _HALF)
+        order[np.uint64(first + i)] = order[there]
+        order[there] = i
     return random
 
 

@@ -4,38 +4,56 @@ from typing import NamedTuple
 
 from llvmlite.binding import get_host_cpu_features
 
+_ROOMY = bool(get_host_cpu_features().get("avx512f"))
+REGISTER_BYTES = 64 if _ROOMY else 32
+MOST_ROWS, MOST_COLUMNS = 64, 16
+"""In a tile of any layout."""
+
 
 class Layout(NamedTuple):
     """The sizes of the tiles that one compiled kernel works on."""
 
-    rows: int
+    rows: int = 1
     """Rows that pass through the network together."""
-    runs: int
+    runs: int = 1
     """Runs that train together, each with its own weights."""
-    narrow: int
-    """Units that are activated together, and summed together where they are sparse."""
-    wide: int
-    """Units that are summed together where they share most of their sources."""
-    flat: int
+    narrow: int = 1
+    """Neighbouring nodes that share a register."""
+    wide: int = 1
+    """Units that are summed together, where they share most of their sources."""
+    terms: int = 1
+    """Terms of one unit that are summed together, where they do not."""
+    flat: int = 1
     """Parameters that a rule updates together."""
-    columns: int
+    columns: int = 1
     """Table columns that are fetched together."""
+    chain: int = 2**32
+    """Additions that may wait for each other, before a sum is split into parts that need not."""
     pitch: int = 1
     """Threads whose views are interleaved in memory, entry by entry."""
 
 
-SCALAR = Layout(rows=1, runs=1, narrow=1, wide=1, flat=1, columns=1, pitch=32)
+SCALAR = Layout(pitch=32)
 """One thread of a GPU. It has no SIMD, and the threads of a warp read neighbouring addresses."""
 
 
 def cpu_layout(lanes: str, itemsize: int) -> Layout:
-    """The layout with "units", "rows", "more rows" or "runs" in lanes, for this processor."""
-    roomy = bool(get_host_cpu_features().get("avx512f"))
-    width = (64 if roomy else 32) // itemsize
-    panel = 8 if roomy else 4  # Two registers a unit: half of all registers hold the sums.
+    """The layout with "units", "few runs", "runs", "rows" or "more rows" in its lanes."""
+    width = REGISTER_BYTES // itemsize
+    sums = 16 if _ROOMY else 8  # Half of all registers.
+
+    def shared(runs: int) -> Layout:
+        n = width // runs
+        return Layout(runs=runs, narrow=n, wide=n, terms=n, flat=n, columns=max(n, 4), chain=6)
+
+    def rows(registers: int) -> Layout:
+        wide = sums // registers
+        return Layout(registers * width, wide=wide, terms=sums // 4, flat=width, columns=4)
+
     return {
-        "units": Layout(rows=1, runs=1, narrow=width, wide=2 * width, flat=width, columns=width),
-        "rows": Layout(rows=2 * width, runs=1, narrow=1, wide=panel, flat=width, columns=4),
-        "more rows": Layout(4 * width, runs=1, narrow=1, wide=panel // 2, flat=width, columns=4),
-        "runs": Layout(rows=1, runs=2 * width, narrow=1, wide=4, flat=1, columns=4),
+        "units": shared(1),
+        "few runs": shared(4),
+        "runs": Layout(runs=2 * width, wide=4, columns=4),
+        "rows": rows(2),
+        "more rows": rows(4),
     }[lanes]

@@ -8,18 +8,25 @@ direction of a gain: r * total;  of a weight (see `rules`): delta * source
 from typing import Any
 
 from netgraph.engine.primitives import (
+    Tile,
     View,
     activate,
+    add_products,
     columns,
     fetch,
+    fetch_in_turn,
     first_rows,
+    fma,
     kernel,
+    n_chained,
     n_units,
     narrow,
+    put,
     row_before,
     slope,
-    sum_rows,
-    sum_units,
+    sum_for,
+    take,
+    terms,
     where,
     wide,
 )
@@ -28,11 +35,15 @@ from netgraph.engine.state import MOMENTUM, Nodes, Slots
 
 
 @kernel
-def load_rows(value: View, table: Any, width: int, order: Any, position: int) -> None:
-    column = 0
-    while column < width:
-        fetch(columns(value), column, table, width, order, position)
-        column += n_units(columns(value))
+def load_rows(value: View, table: Any, width: int, position: int) -> None:
+    for column in range(0, width, n_units(columns(value))):
+        fetch_in_turn(columns(value), column, table, width, position)
+
+
+@kernel
+def load_shuffled(value: View, table: Any, width: int, order: Any, first: int, pitch: int) -> None:
+    for column in range(0, width, n_units(columns(value))):
+        fetch(columns(value), column, table, width, order, first, pitch)
 
 
 @kernel
@@ -40,16 +51,14 @@ def forward(steps: Any, sources: Any, weights: View, value: View, total: View) -
     for s in range(len(steps)):
         step = steps[s]
         if step["kind"] == SUM:
-            _sum(step, sources, narrow(weights), value, narrow(total))
+            _sum(step, sources, terms(weights), terms(value), total)
         elif step["kind"] == WIDE_SUM:
             _sum(step, sources, wide(weights), value, wide(total))
         elif step["kind"] == ACTIVATE:
-            node, gain, count, code = step["node"], step["gain"], step["count"], step["activation"]
-            i = 0
-            while i < count:
+            node, gain, code = step["node"], step["gain"], step["activation"]
+            for i in range(0, step["count"], n_units(narrow(value))):
                 z = narrow(weights)[gain + i] * narrow(total)[node + i]
                 narrow(value)[node + i] = activate(code, z)
-                i += n_units(narrow(value))
         else:
             node, pairs = step["node"], step["source"]
             for i in range(step["count"]):
@@ -58,58 +67,63 @@ def forward(steps: Any, sources: Any, weights: View, value: View, total: View) -
 
 @kernel
 def _sum(step: Any, sources: Any, weights: View, value: View, total: View) -> None:
-    first, slot = step["source"], step["slot"]
-    result = weights[slot] * value[sources[first]]
-    for k in range(1, step["count"]):
-        result += weights[slot + k * n_units(weights)] * value[sources[first + k]]
-    total[step["node"]] = result
+    result = _part_sum(step, sources, weights, value, 0)
+    for start in range(n_chained(value), step["count"], n_chained(value)):
+        result += _part_sum(step, sources, weights, value, start)
+    total[step["node"]] = sum_for(total, result)
+
+
+@kernel
+def _part_sum(step: Any, sources: Any, weights: View, value: View, start: int) -> Tile:
+    first, slot, size = step["source"], step["slot"], n_units(weights)
+    result = weights[slot + start * size] * take(value, sources, first, start)
+    for k in range(start + 1, min(start + n_chained(value), step["count"])):
+        result = fma(weights[slot + k * size], take(value, sources, first, k), result)
+    return result
 
 
 @kernel
 def backward(
-    program: Program, nodes: Nodes, slots: Slots, rows: int, fresh: bool, gains: bool, watch: bool
+    program: Program, nodes: Nodes, slots: Slots, rows: int, gains: bool, watch: bool
 ) -> None:
-    """Spread the blame that a loss has set to every unit's delta, leaving the blame all 0 again.
+    """Spread the blame that a loss has set to every unit's delta, leaving the blame 0 again.
 
-    `fresh` starts a new batch. `gains` sums the gains' directions, and `watch` the units' unrest.
+    `gains` sums the gains' directions, and `watch` the units' unrest.
     """
     value, blame, sources = nodes.value, nodes.blame, program.sources
-    s = len(program.steps)
-    while s > 0:
-        s -= 1
+    for s in range(len(program.steps) - 1, -1, -1):
         step = program.steps[s]
         if step["kind"] == SUM:
-            _unsum(step, sources, narrow(slots.weights), narrow(nodes.delta), blame)
+            _unsum(step, sources, terms(slots.weights), nodes.delta, terms(blame))
         elif step["kind"] == WIDE_SUM:
             _unsum(step, sources, wide(slots.weights), wide(nodes.delta), blame)
         elif step["kind"] == ACTIVATE:
-            _deactivate(step, nodes, slots, rows, fresh, gains, watch)
+            _deactivate(step, nodes, slots, rows, gains, watch)
         else:
             # Each factor is blamed times the other one. Nothing is divided, so zeros are safe.
             node, pairs = step["node"], step["source"]
-            for i in range(step["count"] - 1, int(step["fixed"]) - 1, -1):
+            for i in range(int(step["count"]) - 1, int(step["fixed"]) - 1, -1):
                 left, right = sources[pairs + 2 * i], sources[pairs + 2 * i + 1]
                 share = blame[node + i]
                 blame[node + i] = 0
-                blame[left] += share * value[right]
-                blame[right] += share * value[left]
+                blame[left] = fma(share, value[right], blame[left])
+                blame[right] = fma(share, value[left], blame[right])
 
 
 @kernel
 def _unsum(step: Any, sources: Any, weights: View, deltas: View, blame: View) -> None:
     first, slot, delta = step["source"], step["slot"], deltas[step["node"]]
     for k in range(step["fixed"], step["count"]):
-        blame[sources[first + k]] += sum_units(weights[slot + k * n_units(weights)] * delta)
+        own, w = take(blame, sources, first, k), weights[slot + k * n_units(weights)]
+        put(blame, sources, first, k, add_products(own, w, delta))
 
 
 @kernel
-def _deactivate(
-    step: Any, nodes: Nodes, slots: Slots, rows: int, fresh: bool, gains: bool, watch: bool
-) -> None:
-    blame, previous = narrow(nodes.blame), narrow(slots.previous)
-    first, first_gain, count, code = step["node"], step["gain"], step["count"], step["activation"]
-    i = 0
-    while i < count:
+def _deactivate(step: Any, nodes: Nodes, slots: Slots, rows: int, gains: bool, watch: bool) -> None:
+    blame, direction = narrow(nodes.blame), narrow(slots.direction)
+    previous, unrest = narrow(slots.previous), narrow(slots.unrest)
+    first, first_gain, code = step["node"], step["gain"], step["activation"]
+    for i in range(0, step["count"], n_units(blame)):
         node, slot = first + i, first_gain + i
         gain, total = narrow(slots.weights)[slot], narrow(nodes.total)[node]
         r = blame[node] * slope(code, gain * total, narrow(nodes.value)[node])
@@ -119,19 +133,9 @@ def _deactivate(
         delta = gain * r
         narrow(nodes.delta)[node] = delta
         if gains:
-            _add(narrow(slots.direction), slot, sum_rows(r * total), fresh)
+            direction[slot] = add_products(direction[slot], r, total)
         if watch:
-            change = abs(delta + slots.knobs[MOMENTUM] * row_before(delta, previous[slot]))
-            present = first_rows(blame, rows)
-            _add(narrow(slots.unrest), slot, sum_rows(where(present, change, 0)), fresh)
+            change = abs(fma(slots.knobs[MOMENTUM], row_before(delta, previous[slot]), delta))
+            unrest[slot] += sum_for(unrest, where(first_rows(blame, rows), change, 0))
             last = where(first_rows(blame, rows - 1), 0, delta)  # Rows past the last have delta 0.
-            previous[slot] = sum_rows(last)
-        i += n_units(blame)
-
-
-@kernel
-def _add(view: View, index: int, amount: Any, fresh: bool) -> None:
-    if fresh:
-        view[index] = amount
-    else:
-        view[index] += amount
+            previous[slot] = sum_for(previous, last)

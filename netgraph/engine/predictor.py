@@ -16,19 +16,19 @@ from netgraph.engine.primitives import (
     after,
     anyone,
     columns,
-    fetch,
+    fetch_in_turn,
     first_rows,
     n_rows,
     n_units,
     peek,
     poke,
-    sum_rows,
+    sum_for,
     where,
     widened,
 )
 from netgraph.engine.program import schedule
 from netgraph.engine.simd.types import name_of, view_of
-from netgraph.engine.trainer import aligned_zeros, plain_order
+from netgraph.engine.trainer import aligned_zeros
 from netgraph.engine.wiring import Wiring
 from netgraph.spec.columns import Input, Output
 
@@ -44,7 +44,6 @@ def _entry(layout: str) -> Callable[..., int]:
         sources: Any,
         predictions: Any,
         numbers: Any,
-        order: Any,
     ) -> int:
         value, weights = view_of(nodes, layout, True), view_of(numbers, layout, False)
         total = after(value, len(nodes) // (2 * n_rows(value)))
@@ -61,7 +60,7 @@ def _entry(layout: str) -> Callable[..., int]:
                     for i in range(rows):
                         poke(cells, column, i, raw[begin + i, column])
                 elif column >= ready:
-                    fetch(columns(cells), column, raw[begin], width, order, 0)
+                    fetch_in_turn(columns(cells), column, raw[begin], width, 0)
                     ready = column + n_units(columns(cells))
                 value[node] = encoded(widened(cells[column]), recipes[node])
                 poison += value[node] * 0
@@ -77,7 +76,7 @@ def _entry(layout: str) -> Callable[..., int]:
                 poison += value[node] * 0
                 for i in range(rows):
                     out[begin + i, p] = center + scale * peek(value, node, i)
-            if not anyone(sum_rows(where(first_rows(value, rows), poison, 0)) == 0):
+            if not anyone(sum_for(weights, where(first_rows(value, rows), poison, 0)) == 0):
                 return begin
         return -1
 
@@ -116,5 +115,5 @@ class Predictor:
         nodes.reshape(-1, layout.rows)[program.one] = 1
         cells = aligned_zeros((raw.shape[1] + layout.columns) * layout.rows, raw.dtype)
         tables = (self._recipes, program.steps, program.sources, program.predictions)
-        rest = (nodes, cells, *tables, numbers, plain_order(layout.rows, layout))
+        rest = (nodes, cells, *tables, numbers)
         return compiled(_entry, name_of(layout), raw, out, *rest), rest

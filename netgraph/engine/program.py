@@ -2,7 +2,8 @@
 
 Nodes are numbered: table columns, the constants 0 and 1, then level by level the units and the
 products. A bias is the weight on the constant 1. Units of one level and activation are neighbours,
-so that a tile can hold several; their weights are stored source by source, with 0 in the gaps.
+so that a tile can hold several. A sum goes through its weights tile by tile, with 0 in the gaps:
+a tile holds one source's weights for several units (WIDE_SUM), or several terms of one unit (SUM).
 """
 
 from collections.abc import Sequence
@@ -25,9 +26,9 @@ STEP = np.dtype(
         ("kind", "u4"),
         ("node", "u4"),  # The first node that the step writes.
         ("gain", "u4"),  # The slot of that node's gain.
-        ("count", "u4"),  # Sources of a sum, or else nodes written.
+        ("count", "u4"),  # Tiles of a sum, or else nodes written.
         ("source", "u4"),  # Where its sources, or its pairs of factors, start in `sources`.
-        ("fixed", "u4"),  # How many of those depend on no unit, and so need no blame.
+        ("fixed", "u4"),  # How many tiles or products depend on no unit, and so need no blame.
         ("slot", "u4"),  # The slot of its first weight.
         ("activation", "u2"),
         ("direct", "u2"),  # Whether a loss blames these units past their activation.
@@ -48,8 +49,8 @@ PREDICTION = np.dtype(
     align=True,
 )
 
-_DENSE = 0.3
-"""The share of a wide tile that live weights must fill for it to beat narrow ones."""
+_UNSHARED = 1.6
+"""What a weight costs where it has its source's rows to itself, over one in a wide tile."""
 
 
 class Program(NamedTuple):
@@ -144,36 +145,55 @@ class _Scheduler:
             self.n_nodes += 1
 
     def _units(self, units: list[int], activation: int, direct: bool) -> None:
-        narrow, wide = self.layout.narrow, self.layout.wide
-        self.n_nodes = round_up(self.n_nodes, narrow)
-        node, gain = self.n_nodes, self.n_gains
-        for start in range(0, len(units), wide):
-            group = units[start : start + wide]
-            terms = [self.circuit.cells[unit].terms for unit in group]
-            room = wide * len(set().union(*terms))
-            if len(group) > narrow and sum(map(len, terms)) >= _DENSE * room:
-                self._sum(WIDE_SUM, group, wide)
+        layout = self.layout
+        node, gain = self._aligned()
+        for start in range(0, len(units), layout.wide):
+            group = units[start : start + layout.wide]
+            reads = [
+                [self.nodes[term] for term in self.circuit.cells[unit].terms] for unit in group
+            ]
+            sources = sorted(set().union(*reads))
+            pieces = [sorted({n - n % layout.narrow for n in nodes}) for nodes in reads]
+            if self._wide_is_quicker(sources, pieces):
+                self._sum(WIDE_SUM, group, reads, sources)
             else:
-                for part in range(0, len(group), narrow):
-                    self._sum(SUM, group[part : part + narrow], narrow)
+                for unit, nodes, own in zip(group, reads, pieces, strict=True):
+                    self._sum(SUM, [unit], [nodes], own)
         self.steps.append((ACTIVATE, node, gain, len(units), 0, 0, 0, activation, direct))
+        self._aligned()
 
-    def _sum(self, kind: int, units: list[int], size: int) -> None:
-        circuit = self.circuit
-        reads = [[self.nodes[factors] for factors in circuit.cells[unit].terms] for unit in units]
-        one = self.nodes[()]
-        sources = [one, *sorted(set().union(*reads) - {one})]
-        slot_of = {node: self.n_weights + k * size for k, node in enumerate(sources)}
+    def _aligned(self) -> tuple[int, int]:
+        """Start a new register of nodes and of gains."""
+        self.n_nodes = round_up(self.n_nodes, self.layout.narrow)
+        self.n_gains = round_up(self.n_gains, self.layout.narrow)
+        return self.n_nodes, self.n_gains
+
+    def _wide_is_quicker(self, sources: list[int], pieces: list[list[int]]) -> bool:
+        """Where units share a register, a sum across it costs about as much as one more tile."""
+        layout, across = self.layout, self.layout.narrow > 1
+        blamed = sum(node >= self.first_unit for node in sources)
+        wide = layout.wide * (len(sources) + across * blamed)
+        apart = sum(round_up((len(own) + across) * layout.narrow, layout.terms) for own in pieces)
+        return layout.wide > 1 and wide <= apart * (_UNSHARED if layout.rows > 1 else 1)
+
+    def _sum(self, kind: int, units: list[int], reads: list[list[int]], listed: list[int]) -> None:
+        """`listed` has the nodes that a wide sum reads, or else the first of each narrow piece."""
+        circuit, layout = self.circuit, self.layout
+        span, size, per_tile = (1, layout.wide, 1)
+        if kind == SUM:
+            span, size, per_tile = layout.narrow, 1, layout.terms // layout.narrow
+            listed = [self.zero] * (-len(listed) % per_tile) + listed
+        slot_of = {node: self.n_weights + k * size * span for k, node in enumerate(listed)}
         for lane, (unit, nodes) in enumerate(zip(units, reads, strict=True)):
-            slots = [slot_of[node] + lane for node in nodes]
+            slots = [slot_of[node - node % span] + node % span + lane for node in nodes]
             self.slots[circuit.starts[unit] : circuit.starts[unit + 1]] = slots
             self.slots[circuit.n_terms + unit] = self.n_gains + lane
             self.nodes[(circuit.n_inputs + unit,)] = self.n_nodes + lane
-        fixed = sum(node < self.first_unit for node in sources)
-        where = (self.n_nodes, self.n_gains, len(sources), len(self.sources))
+        fixed = sum(node < self.first_unit for node in listed) // per_tile
+        where = (self.n_nodes, self.n_gains, len(listed) // per_tile, len(self.sources))
         self.steps.append((kind, *where, fixed, self.n_weights, 0, 0))
-        self.sources += sources
-        self.n_weights += size * len(sources)
+        self.sources += listed
+        self.n_weights += size * span * len(listed)
         self.n_nodes += size
         self.n_gains += size
 
@@ -198,7 +218,7 @@ class _Scheduler:
             slots=self.slots,
             width=self.width,
             one=self.zero + 1,
-            n_nodes=round_up(self.n_nodes, 16),
+            n_nodes=round_up(self.n_nodes, self.layout.narrow),
             first_gain=first_gain,
-            n_slots=round_up(first_gain + self.n_gains, 16),
+            n_slots=round_up(first_gain + self.n_gains, self.layout.flat),
         )

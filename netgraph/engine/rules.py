@@ -6,16 +6,21 @@ from netgraph.engine.circuit import FREE, WEIGHT
 from netgraph.engine.primitives import (
     Tile,
     View,
-    anyone,
+    add_products,
     at_least,
     at_most,
+    each,
     flat,
+    fma,
+    if_anyone,
     kernel,
+    like,
     n_rows,
     n_units,
-    narrow,
+    one_row,
     sqrt,
-    sum_rows,
+    take,
+    terms,
     where,
     wide,
 )
@@ -57,12 +62,14 @@ class Pace(NamedTuple):
     stride: Tile
     """The rate, times `share` for SGD and corrected for the warm-up for Adam."""
     unbias: Tile
+    reach: Tile
+    """How far a direction of 1 takes a weight under SGD, with all its momentum."""
 
 
 @kernel
 def pace_of(mode: Mode, knobs: View, rows: int, gains: bool) -> Pace:
     """The pace of the weights, which begins a new step, or then that of the gains."""
-    rate, momentum = knobs[GAIN_RATE if gains else RATE], knobs[MOMENTUM] * (0 if gains else 1)
+    rate, momentum = knobs[GAIN_RATE if gains else RATE], knobs[MOMENTUM]
     share = 1 / rows if mode.mean else 1.0
     stride = unbias = rate * share
     if mode.adam:
@@ -71,12 +78,20 @@ def pace_of(mode: Mode, knobs: View, rows: int, gains: bool) -> Pace:
             knobs[WARM_SQUARE] = knobs[WARM_SQUARE] * BETA2 + (1 - BETA2)
         stride, unbias = rate / knobs[WARM_MEAN], 1 / knobs[WARM_SQUARE]
     l1, l2 = knobs[L1] * (rows * share), knobs[L2] * rows
-    return Pace(share, rate, momentum, l1, l2, stride, unbias)
+    return Pace(share, rate, momentum, l1, l2, stride, unbias, rate / (1 - momentum))
 
 
 @kernel
 def _move(
-    rule: Rule, pace: Pace, weights: View, velocity: View, square: View, role: Tile, p: int, d: Tile
+    rule: Rule,
+    pace: Pace,
+    stride: Tile,
+    weights: View,
+    velocity: View,
+    square: View,
+    role: Tile,
+    p: int,
+    d: Tile,
 ) -> None:
     """One step of SGD or Adam on a tile of parameters, given their summed direction.
 
@@ -88,20 +103,20 @@ def _move(
     reach = w
     if penalty:
         d -= where(role == WEIGHT, pace.l2 * w, 0)
-        reach = w * 0 + pace.rate / (1 - pace.momentum)
+        reach = w * 0 + pace.reach
     if adam:
         d *= pace.share
-        mean = velocity[p] = BETA1 * velocity[p] + (1 - BETA1) * d
-        spread = square[p] = BETA2 * square[p] + (1 - BETA2) * d * d
+        mean = velocity[p] = fma(velocity[p], BETA1, (1 - BETA1) * d)
+        spread = square[p] = fma(square[p], BETA2, (1 - BETA2) * d * d)
         # L1 counts towards the spread, or a weight with no gradient yet would vanish at once.
-        scale = 1 / (sqrt(spread * pace.unbias + pace.l1 * pace.l1) + EPSILON)
-        w += pace.stride * mean * scale
+        scale = 1 / (sqrt(fma(spread, pace.unbias, pace.l1 * pace.l1)) + EPSILON)
+        w = fma(stride * mean, scale, w)
         reach = pace.rate * scale
     elif momentum:
-        step = velocity[p] = pace.stride * d + pace.momentum * velocity[p]
+        step = velocity[p] = fma(stride, d, pace.momentum * velocity[p])
         w += step
     else:
-        w += pace.stride * d
+        w = fma(stride, d, w)
     if penalty:
         pull = reach * pace.l1
         w -= where(role == WEIGHT, at_most(at_least(w, -pull), pull), 0)
@@ -110,127 +125,100 @@ def _move(
 
 @kernel
 def descend(mode: Mode, slots: Slots, pace: Pace, start: int, end: int, clip: bool) -> None:
-    """Move the parameters in these slots along their stored directions. Gains are then clipped."""
+    """Move these slots along their summed directions, and clear those. Gains are then clipped."""
     weights, role, knobs = flat(slots.weights), flat(slots.role), slots.knobs
     velocity, square, direction = flat(slots.velocity), flat(slots.square), flat(slots.direction)
-    p = start
-    while p < end:
-        rule = (mode.adam, mode.momentum, mode.penalty)
-        _move(rule, pace, weights, velocity, square, role[p], p, direction[p])
+    rule = (mode.adam, mode.momentum and not clip, mode.penalty and not clip)
+    for p in each(direction, start, end, n_units(weights)):
+        _move(rule, pace, pace.stride, weights, velocity, square, role[p], p, direction[p])
+        direction[p] = 0
         if clip:
             clipped = at_most(at_least(weights[p], knobs[GAIN_MIN]), knobs[GAIN_MAX])
             weights[p] = where(role[p] >= FREE, clipped, weights[p])
-        p += n_units(weights)
 
 
 @kernel
 def direct(
-    program: Program, mode: Mode, pace: Pace, nodes: Nodes, slots: Slots, fresh: bool, move: bool
+    program: Program, mode: Mode, pace: Pace, nodes: Nodes, slots: Slots, move: bool
 ) -> None:
-    """Add delta * source to each weight's direction or, with `move`, step along that sum at once.
+    """Add delta * source to each weight's direction or, with `move`, step along it at once.
 
-    Stepping at once spares the directions a trip through memory. It suits tiles of one row, where
-    a tile of weights fills a register.
+    That spares the directions a trip through memory, but needs a batch of one row.
     """
-    sources, value, s = program.sources, nodes.value, slots
-    for index in range(len(program.steps)):
-        step = program.steps[index]
+    sources, weights, value, delta = program.sources, slots.weights, nodes.value, nodes.delta
+    for s in range(len(program.steps)):
+        step = program.steps[s]
         if step["kind"] == SUM:
-            own = (
-                narrow(s.weights),
-                narrow(s.velocity),
-                narrow(s.square),
-                narrow(s.role),
-                narrow(s.direction),
-            )
-            _direct_unit(step, sources, mode, pace, value, narrow(nodes.delta), own, fresh, move)
+            _direct(step, sources, mode, pace, slots, terms(weights), terms(value), delta, move)
         elif step["kind"] == WIDE_SUM:
-            all_ = (
-                wide(s.weights),
-                wide(s.velocity),
-                wide(s.square),
-                wide(s.role),
-                wide(s.direction),
-            )
-            _direct_unit(step, sources, mode, pace, value, wide(nodes.delta), all_, fresh, move)
+            _direct(step, sources, mode, pace, slots, wide(weights), value, wide(delta), move)
 
 
 @kernel
-def _direct_unit(
+def _direct(
     step: Any,
     sources: Any,
     mode: Mode,
     pace: Pace,
+    slots: Slots,
+    weights: View,
     value: View,
     deltas: View,
-    views: Any,
-    fresh: bool,
     move: bool,
 ) -> None:
-    weights, velocity, square, role, direction = views
+    velocity, square = like(weights, slots.velocity), like(weights, slots.square)
+    role, direction = like(weights, slots.role), like(weights, slots.direction)
     first, slot, count, size = step["source"], step["slot"], step["count"], n_units(weights)
-    delta, move = deltas[step["node"]], move and n_rows(value) == 1
-    # Sequential SGD has a loop to itself, so that the compiler drops the tests for all else.
-    if move and fresh and not (mode.adam or mode.penalty):
+    if not move or n_rows(value) > 1:
+        delta = deltas[step["node"]]
         for k in range(count):
-            p, d = slot + k * size, sum_rows(delta * value[sources[first + k]])
-            _move((False, mode.momentum, False), pace, weights, velocity, square, role[p], p, d)
+            p = slot + k * size
+            direction[p] = add_products(direction[p], delta, take(value, sources, first, k))
         return
-    for k in range(count):
-        p, d = slot + k * size, sum_rows(delta * value[sources[first + k]])
-        if not fresh:
-            d += direction[p]
-        if move:
+    error, row = one_row(deltas)[step["node"]], one_row(value)
+    if mode.adam or mode.penalty:
+        for k in range(count):
+            p, d = slot + k * size, error * take(row, sources, first, k)
             rule = (mode.adam, mode.momentum, mode.penalty)
-            _move(rule, pace, weights, velocity, square, role[p], p, d)
-        else:
-            direction[p] = d
+            _move(rule, pace, pace.stride, weights, velocity, square, role[p], p, d)
+    else:  # Plain SGD is linear in the direction, so the delta can be part of the stride.
+        stride = pace.stride * error
+        for k in range(count):
+            p, source = slot + k * size, take(row, sources, first, k)
+            rule = (False, mode.momentum, False)
+            _move(rule, pace, stride, weights, velocity, square, role[p], p, source)
 
 
 @kernel
-def zero_small(steps: Any, slots: Slots, weights: View, rows: int) -> None:
-    """Weight zeroing: after a batch of `rows`, stable units lose their small weights.
+def set_thresholds(program: Program, slots: Slots, rows: int) -> None:
+    """After a batch of `rows`, only the stable units get a threshold. With no rows, all are cut."""
+    gains, unrest, limit = flat(slots.weights), flat(slots.unrest), flat(slots.limit)
+    knobs = slots.knobs
+    for p in each(unrest, program.first_gain, program.n_slots, n_units(gains)):
+        if rows:
+            stable = knobs[RATE] * unrest[p] < knobs[STABILITY] * rows
+            limit[p], unrest[p] = where(stable & (abs(gains[p]) > 0), knobs[THRESHOLD], 0), 0
+        else:
+            limit[p] = knobs[CUT]
 
-    With no rows this is the cut, in which every unit does, and momentum is left alone.
-    """
-    velocity = slots.velocity if rows else weights
+
+@kernel
+def zero_small(steps: Any, slots: Slots, weights: View, velocity: View) -> None:
+    """Weight zeroing: each unit loses the weights that are under its threshold."""
     for s in range(len(steps)):
         step = steps[s]
         if step["kind"] == SUM:
-            _zero_unit(
-                step,
-                slots,
-                narrow(weights),
-                narrow(velocity),
-                narrow(slots.role),
-                narrow(slots.unrest),
-                rows,
-            )
+            _zero(step, slots.role, slots.limit, terms(weights), velocity)
         elif step["kind"] == WIDE_SUM:
-            _zero_unit(
-                step,
-                slots,
-                wide(weights),
-                wide(velocity),
-                wide(slots.role),
-                wide(slots.unrest),
-                rows,
-            )
+            _zero(step, slots.role, wide(slots.limit), wide(weights), velocity)
 
 
 @kernel
-def _zero_unit(
-    step: Any, slots: Slots, weights: View, velocity: View, role: View, unrest: View, rows: int
-) -> None:
-    knobs, gain, slot = slots.knobs, weights[step["gain"]], step["slot"]
-    if rows:
-        stable = knobs[RATE] * unrest[step["gain"]] < knobs[STABILITY] * rows
-        limit = where(stable & (abs(gain) > 0), knobs[THRESHOLD], 0)
-    else:
-        limit = knobs[CUT] + (gain - gain)
-    if anyone(limit > 0):
-        for k in range(1, step["count"]):
-            p = slot + k * n_units(weights)
+def _zero(step: Any, roles: View, limits: View, weights: View, velocities: View) -> None:
+    role, velocity, limit = like(weights, roles), like(weights, velocities), limits[step["gain"]]
+    for _ in if_anyone(limit > 0):
+        gain, slot, size = like(limits, weights)[step["gain"]], step["slot"], n_units(weights)
+        for p in each(weights, slot, slot + step["count"] * size, size):
             small = (abs(gain * weights[p]) < limit) & (role[p] == WEIGHT)
             velocity[p] = where(small, 0, velocity[p])
             weights[p] = where(small, 0, weights[p])

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from netgraph.engine.gradient import Probe
 from netgraph.engine.layout import Layout
 from netgraph.engine.program import Program
-from netgraph.engine.state import LOSS, Diary, Jobs, Mode, slots_in
+from netgraph.engine.state import EPOCH_LOSS, Diary, Jobs, Mode, slots_in
 from netgraph.engine.trainer import Tick, Trainer
 
 _SHARD_WORK = 2**22
@@ -61,7 +61,7 @@ class SharedTrainer(Trainer):
         work(0)
         for helper in helpers:
             helper.result()
-        self._memory[3][LOSS] = sum(probe.scores[LOSS] for probe, _ in shards)
+        self._memory[3][EPOCH_LOSS] += sum(probe.scores[EPOCH_LOSS] for probe, _ in shards)
         with np.errstate(all="ignore"):
             for name in ("direction", "unrest")[: 1 + self.mode.zeroing]:
                 parts = (getattr(probe.slots, name)[:size] for probe, _ in shards)

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from netgraph.engine.layout import MOST_ROWS
 from netgraph.engine.primitives import View, after, kernel
 from netgraph.engine.program import Program
 
@@ -13,7 +14,7 @@ class Mode(NamedTuple):
 
     n_train: int
     n_rows: int
-    """Rows past `n_train` in a run's order are its validation rows."""
+    """The rows past `n_train` are for validation."""
     batch: int
     mean: bool = True
     shuffle: bool = False
@@ -41,7 +42,6 @@ JOB = np.dtype(
     [
         ("knobs", "f8", len(KNOBS)),
         ("key", "u8"),  # Seeds the row order.
-        ("rotation", "i8"),  # The row that its order starts from, which selects its fold.
         ("max_epochs", "i8"),
         ("first_test", "i8"),  # The first epoch after which the limits are tested.
         ("max_loss", "f8"),
@@ -115,6 +115,8 @@ class Slots(NamedTuple):
     unrest: View
     """At each gain's slot, its unit's rate of change summed over the batch."""
     previous: View
+    limit: View
+    """At each gain's slot, the threshold under which its unit's weights are zeroed."""
     knobs: View
     role: View
     """In bytes, since it is read with every weight."""
@@ -122,6 +124,12 @@ class Slots(NamedTuple):
 
 N_NODE_VIEWS = len(Nodes._fields)
 N_SLOT_VIEWS = len(Slots._fields) - 2
+
+
+@kernel
+def order_pitch(mode: Mode) -> int:
+    """Room for a run's shuffled rows and a tile more. An odd size spreads runs over the cache."""
+    return (mode.n_train + MOST_ROWS) | 17 if mode.shuffle else 1
 
 
 @kernel
@@ -146,5 +154,6 @@ def slots_in(memory: View, roles: View, program: Program) -> Slots:
         after(memory, 7 * n),
         after(memory, 8 * n),
         after(memory, 9 * n),
+        after(memory, 10 * n),
         roles,
     )

@@ -11,6 +11,7 @@ from netgraph.engine.compiler import compiled
 from netgraph.engine.epochs import advance
 from netgraph.engine.layout import Layout
 from netgraph.engine.program import Program
+from netgraph.engine.shortcut import shortcut_for
 from netgraph.engine.simd.denormals import flush_denormals, restore_denormals
 from netgraph.engine.simd.types import name_of, view_of
 from netgraph.engine.state import (
@@ -27,6 +28,7 @@ from netgraph.engine.state import (
     Jobs,
     Mode,
     nodes_in,
+    order_pitch,
     slots_in,
 )
 
@@ -62,11 +64,6 @@ def workspace(program: Program, layout: Layout, dtype: Any) -> tuple[NDArray[Any
     )
 
 
-def plain_order(count: int, layout: Layout) -> NDArray[np.uint32]:
-    """The rows as they stand, with room for a last tile that runs past them."""
-    return np.minimum(np.arange(count + layout.rows), count - 1).astype(np.uint32)
-
-
 def _entry(layout: str) -> Callable[..., int]:
     def train(
         program: Program,
@@ -82,6 +79,7 @@ def _entry(layout: str) -> Callable[..., int]:
         lanes: Any,
         clock: Any,
         budget: int,
+        shortcut: int,
     ) -> int:
         before = flush_denormals()
         unused = advance(
@@ -97,6 +95,7 @@ def _entry(layout: str) -> Callable[..., int]:
             lanes,
             clock[0],
             budget,
+            shortcut,
         )
         restore_denormals(before)
         return unused
@@ -111,16 +110,17 @@ class Trainer:
         self.program, self.layout, self.mode, self.table = program, layout, mode, table
         self.n_lanes = layout.runs
         self._memory = workspace(program, layout, table.dtype)
-        self._order = np.zeros((mode.n_rows + layout.rows) * layout.runs, np.uint32)
+        self._order = np.zeros(order_pitch(mode) * layout.runs, np.uint32)
         self._lanes, self._clock = np.zeros(layout.runs, LANE), np.zeros(1, CLOCK)
         # A cautious first guess at the rows that fit in a slice. `run` then measures it.
         self._budget = max(2 * 10**8 // ((program.n_slots + program.n_nodes) * layout.runs * 4), 1)
+        self._shortcut = shortcut_for(program, layout, mode, table.itemsize)
         none = Jobs(np.zeros(0, JOB), np.zeros((0, 0), table.dtype), np.zeros((0, 0), np.uint8))
         self._kernel = compiled(_entry, name_of(layout), *self._arguments(none, NO_DIARY))
 
     def _arguments(self, jobs: Jobs, diary: Diary) -> tuple[Any, ...]:
         state = (*self._memory, self._order, self._lanes, self._clock, self._budget)
-        return (self.program, self.mode, self.table, jobs, diary, *state)
+        return (self.program, self.mode, self.table, jobs, diary, *state, self._shortcut.address)
 
     def _advance(self, jobs: Jobs, diary: Diary) -> int:
         return int(self._kernel(*self._arguments(jobs, diary)))
@@ -150,6 +150,8 @@ class Trainer:
                 self._budget = next_budget(self._budget, elapsed)
             if tick(diary.log[:logged]):
                 self._cut_short(jobs)
+            else:
+                self._shortcut.spend(elapsed)
 
     def _cut_short(self, jobs: Jobs) -> None:
         """Make the next slice hand every job back as it stands, with nothing cut."""

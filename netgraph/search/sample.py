@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from netgraph.engine.encoding import encode_table, input_recipes
+from netgraph.engine.encoding import blank_table, encode_table, input_recipes
 from netgraph.spec.columns import Input
 
 
@@ -33,8 +33,7 @@ class Sample:
 
     def table(self, columns: NDArray[np.int64], centred: bool) -> NDArray[np.float32]:
         """These nodes and the target, as the engine reads them."""
-        table = np.zeros(len(self) * (len(columns) + 1) + 16, np.float32)
-        rows = table[:-16].reshape(len(self), -1)
+        table, rows = blank_table(len(self), len(columns) + 1, np.float32)
         rows[:, :-1], rows[:, -1] = self.nodes[:, columns], self.target
         if not centred:
             rows += self.offsets[[*columns, -1]]
@@ -42,8 +41,7 @@ class Sample:
 
 
 def encoded_nodes(x: NDArray[Any], inputs: list[Input], names: list[str]) -> NDArray[np.float32]:
-    table = encode_table([(x, input_recipes(inputs, names))], np.float32)
-    return table[:-16].reshape(len(x), len(names))
+    return encode_table([(x, input_recipes(inputs, names))], np.float32).rows
 
 
 def dealt(target: NDArray[Any], rng: np.random.Generator) -> NDArray[np.int64]:

@@ -41,7 +41,7 @@ class Surgeon:
     def __init__(self, design: Design, sample: Sample) -> None:
         self.design, self.sample, circuit = design, sample, design.circuit
         self.table = sample.table(design.columns, design.centred)
-        self.curvature = Curvature(circuit, self.table, len(sample))
+        self.curvature = Curvature(circuit, self.table)
         self._prior = np.full(circuit.n_terms, PRIOR)
         self._prior[circuit.starts[design.n_hidden : -1]] *= 1e-3
         self.price = math.log(sample.n_train * (sample.nodes.shape[1] + 1)) / 2

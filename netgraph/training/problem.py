@@ -48,9 +48,8 @@ def prepare(wiring: Wiring, settings: Train, x: NDArray[Any], y: NDArray[Any]) -
         inputs, outputs = standardized(wiring, inputs, outputs, x, y)
     _check_targets(circuit, outputs, y)
     parts = [(x, input_recipes(inputs, wiring.inputs)), (y, target_recipes(outputs))]
-    table = encode_table(parts, graph.graph["dtype"])
+    table, rows = encode_table(parts, graph.graph["dtype"])
     n_rows = n_train = len(x)
-    rows = table[:-16].reshape(n_rows, -1)
     _check_finite(rows, wiring.inputs, inputs, outputs)
     if settings.validation:
         n_train -= round(n_rows * settings.validation.share)

@@ -18,6 +18,8 @@ from netgraph.training.recipe import chosen, mask_cut, mode_of
 
 _MARKS = np.unique(np.geomspace(1, 1e10, 400).round().astype(np.int64)) - 1
 _WATCHED_TERMS, _WATCHED_GAINS = 96, 32
+SMALL_BATCH, SMALL_NETWORK = 24, 200
+"""Rows and parameters up to which one run leaves most lanes empty."""
 
 
 class Trains(Protocol):
@@ -39,11 +41,14 @@ class Stretch(NamedTuple):
 
 def lanes_for(mode: Mode, n_numbers: int, many: bool) -> str:
     """What the lanes should hold. It depends on the run alone, never on which runs share it."""
-    if many and (n_numbers <= 100 or (mode.batch < 24 and n_numbers <= 2000)):
+    small = mode.batch < SMALL_BATCH
+    if many and n_numbers <= (SMALL_NETWORK if small else SMALL_NETWORK // 2):
         return "runs"
+    if many and small and n_numbers <= 1400:  # So that the weights stay in the first-level cache.
+        return "few runs"
     if mode.batch % 64 == 0 or mode.batch > 160:
         return "more rows"
-    return "rows" if mode.batch >= 4 else "units"
+    return "rows" if mode.batch >= 8 else "units"
 
 
 def cpu_trainer(problem: Problem, settings: Train, many: bool, threads: int = 0) -> Trains:

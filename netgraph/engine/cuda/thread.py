@@ -22,6 +22,7 @@ from netgraph.engine.state import (
     Jobs,
     Mode,
     nodes_in,
+    order_pitch,
     slots_in,
 )
 
@@ -60,7 +61,7 @@ def room_shapes(program: Program, mode: Mode, dtype: Any, warps: int) -> Room:
         slots=((warps, N_SLOT_VIEWS * program.n_slots + N_KNOBS, WARP), dtype),
         roles=((warps, program.n_slots, WARP), np.uint8),
         scores=((warps, N_SCORES, WARP), np.float64),
-        order=((warps * WARP, mode.n_rows), np.uint32),
+        order=((warps * WARP, order_pitch(mode)), np.uint32),
         lanes=((warps * WARP, 1), LANE),
         clocks=((warps * WARP,), CLOCK),
     )
@@ -112,6 +113,8 @@ def train_thread(thread: int, task: Task, budget: int, fresh: bool, stop: bool) 
     mine = Jobs(jobs.records[own], jobs.numbers[own], jobs.roles[own])
     diary = Diary(room.scores[0, :0], pulse[:0], pulse[:0], room.scores[:0])  # Empty: no history.
     scores, order = _own(room.scores, thread), room.order[thread]
-    advance(program, mode, table, mine, diary, nodes, slots, scores, order, lanes, clock, budget)
+    advance(
+        program, mode, table, mine, diary, nodes, slots, scores, order, lanes, clock, budget, None
+    )
     if clock["busy"]:
         pulse[0] = job["epochs"]  # Threads race to write this, and any winner will do.

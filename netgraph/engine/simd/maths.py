@@ -1,4 +1,4 @@
-"""Elementary functions on vectors, as range reduction and a Taylor series.
+"""Elementary functions on vectors, as range reduction and a polynomial.
 
 The C library's versions take one number at a time. These are good to a few units in the last
 place, and pass NaN through.
@@ -9,8 +9,9 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple, cast
 
 from llvmlite import ir
+from numpy.polynomial import Chebyshev, Polynomial
 
-from netgraph.engine.simd.vector import Vector, at_least, at_most, where
+from netgraph.engine.simd.vector import Vector, at_least, at_most, constant, fma, where
 
 
 class _Precision(NamedTuple):
@@ -18,15 +19,26 @@ class _Precision(NamedTuple):
     offset: int
     """What the exponent field holds for 2^0."""
     exp_limit: float
-    exp_terms: int
+    exp_tail: list[float]
+    ln2: tuple[float, ...]
+    """In pieces, so that whole multiples of it can be taken away exactly enough."""
     log_terms: int
     sin_terms: int
 
 
-_PRECISIONS = {32: _Precision(23, 127, 80.0, 6, 5, 7), 64: _Precision(52, 1023, 700.0, 12, 10, 11)}
+def _exp_tail(count: int) -> list[float]:
+    """(e^r - 1 - r) / r^2 for 2 |r| < ln 2. Chebyshev's cut saves a term or two on Taylor's."""
+    taylor = Polynomial([1 / math.factorial(k) for k in range(2, 18)])
+    cut = taylor.convert([-0.35, 0.35], Chebyshev).truncate(count)
+    return list(map(float, cut.convert(kind=Polynomial).coef))
 
-# Each constant in pieces so short that a whole multiple of the first ones is exact.
-_LN2 = (0.693145751953125, 1.4286068203094173e-06)
+
+_PRECISIONS = {
+    32: _Precision(23, 127, 80.0, _exp_tail(4), (math.log(2),), 5, 7),
+    64: _Precision(
+        52, 1023, 700.0, _exp_tail(10), (0.693145751953125, 1.4286068203094173e-06), 10, 11
+    ),
+}
 _PI = (3.140625, 0.0009675025939941406, 1.509957990978376e-07)
 
 
@@ -34,7 +46,7 @@ def _series(x: Vector, coefficients: Sequence[float]) -> Vector:
     """A polynomial by Estrin's scheme, whose chain of dependent steps is shorter than Horner's."""
     terms: list[Any] = list(coefficients)
     while len(terms) > 1:
-        pairs = [terms[i] + x * terms[i + 1] for i in range(0, len(terms) - 1, 2)]
+        pairs = [fma(x, terms[i + 1], terms[i]) for i in range(0, len(terms) - 1, 2)]
         terms, x = pairs + terms[2 * len(pairs) :], x * x
     return cast(Vector, terms[0])
 
@@ -44,7 +56,7 @@ def _integers(x: Vector) -> Any:
 
 
 def _constant(integers: Any, number: int) -> Any:
-    return ir.Constant(integers.type, [number] * integers.type.count)
+    return constant(integers.type.element, (number,) * integers.type.count)
 
 
 def _exp_parts(x: Vector) -> tuple[Vector, Vector]:
@@ -53,23 +65,23 @@ def _exp_parts(x: Vector) -> tuple[Vector, Vector]:
     x = at_most(at_least(x, -precision.exp_limit), precision.exp_limit)
     # Adding a large number rounds to a whole one, and leaves 2^n's exponent field in the low bits.
     shift = 1.5 * 2**precision.mantissa + precision.offset
-    shifted = x * (1 / math.log(2)) + shift
+    shifted = fma(x, 1 / math.log(2), shift)
     n, field = shifted - shift, _integers(shifted)
     power = builder.bitcast(builder.shl(field, _constant(field, precision.mantissa)), x.value.type)
-    r = x - n * _LN2[0] - n * _LN2[1]
-    tail = _series(r, [1 / math.factorial(k) for k in range(2, precision.exp_terms + 1)])
-    return x.like(power), r + r * r * tail
+    for piece in precision.ln2:
+        x = fma(n, -piece, x)
+    return x.like(power), fma(x * x, _series(x, precision.exp_tail), x)
 
 
 def exp(x: Vector) -> Vector:
     """Saturates near the ends of the range, where infinities and denormals would begin."""
     power, rest = _exp_parts(x)
-    return power * rest + power
+    return fma(power, rest, power)
 
 
 def tanh(x: Vector) -> Vector:
     power, rest = _exp_parts(x + x)
-    less_one = power * rest + (power - 1)
+    less_one = fma(power, rest, power - 1)
     return less_one / (less_one + 2)
 
 
@@ -91,7 +103,7 @@ def _wave(x: Vector, phase: float) -> Vector:
     n = (x * (1 / math.pi) + phase).rounded()
     r = x
     for piece in _PI:
-        r = r - (n - phase) * piece
+        r = fma(n - phase, -piece, r)
     r = at_most(at_least(r, -2), 2)  # For a huge x no digit of r is right, but the wave is bounded.
     terms = range(_PRECISIONS[x.bits].sin_terms)
     wave = r * _series(r * r, [(-1) ** k / math.factorial(2 * k + 1) for k in terms])

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import cache
 from math import prod
-from typing import Any, NamedTuple
+from typing import Any
 
 from llvmlite import ir
 from numba.core import types
@@ -12,9 +12,8 @@ from numba.core.typing.templates import AbstractTemplate, infer_global, signatur
 from numba.extending import intrinsic, lower_builtin, models, register_model
 
 from netgraph.engine.layout import Layout
-from netgraph.engine.simd.vector import ELEMENTS, Shape, Vector, as_vector
-
-INDEX = ir.IntType(64)
+from netgraph.engine.simd.memory import INDEX, Array, Index, Memory
+from netgraph.engine.simd.vector import ELEMENTS, Shape, Vector
 
 
 class TileType(types.Type):
@@ -38,39 +37,11 @@ class _Model(models.PrimitiveModel):  # type: ignore[misc]
         super().__init__(manager, kind, kind.llvm)
 
 
-class Memory(NamedTuple):
-    """A view while code is being generated. Each entry holds rows x runs numbers."""
-
-    builder: Any
-    pointer: Any
-    kind: ViewType
-
-    def address(self, index: Any, lane: Any = None) -> Any:
-        _, rows, runs = self.kind.shape
-        offset = self.builder.mul(index, INDEX(rows * runs * self.kind.layout.pitch))
-        offset = offset if lane is None else self.builder.add(offset, lane)
-        return self.builder.gep(self.pointer, [offset], inbounds=True)
-
-    def load(self, index: Any) -> Vector:
-        value = self.builder.load(self._tile_address(index), align=self.kind.bits // 8)
-        if self.kind.bits == 8:  # Bytes are only compared, and LLVM then drops this conversion.
-            value = self.builder.uitofp(value, TileType(32, self.kind.shape).llvm)
-        return Vector(self.builder, value, self.kind.shape)
-
-    def store(self, index: Any, x: Any) -> None:
-        value = as_vector(self.builder, x, self.kind.shape, self.kind.bits).value
-        self.builder.store(value, self._tile_address(index), align=self.kind.bits // 8)
-
-    def _tile_address(self, index: Any) -> Any:
-        tile = TileType(self.kind.bits, self.kind.shape)
-        return self.builder.bitcast(self.address(index), tile.llvm.as_pointer())
-
-
 def stage(primitive: Any, emit: Callable[..., Any], *scalars: Any) -> None:
     """Have kernels that call `primitive` on tiles or views run `emit` as they are compiled.
 
     `emit` gets tiles as `Vector`s and views as `Memory`. Other arguments are converted to their
-    entry in `scalars` (float64 by default), and arrays become pointers.
+    entry in `scalars` (float64 by default). An int64 is an `Index`, and an array an `Array`.
     """
 
     def declared(kinds: tuple[Any, ...]) -> list[Any]:
@@ -99,9 +70,7 @@ def stage(primitive: Any, emit: Callable[..., Any], *scalars: Any) -> None:
 
     def lower(context: Any, builder: Any, call: Any, values: Any) -> Any:
         arguments = [
-            context.make_array(kind)(context, builder, value).data
-            if isinstance(kind, types.Array)
-            else _wrapped(builder, kind, value)
+            _wrapped(builder, kind, _data(context, builder, kind, value))
             for kind, value in zip(call.args, values, strict=True)
         ]
         value = _unwrapped(emit(*arguments))[1]
@@ -111,6 +80,7 @@ def stage(primitive: Any, emit: Callable[..., Any], *scalars: Any) -> None:
     lower_builtin(primitive, TileType, rest)(lower)
     lower_builtin(primitive, ViewType, rest)(lower)
     lower_builtin(primitive, types.Number, TileType, rest)(lower)
+    lower_builtin(primitive, types.Number, ViewType, rest)(lower)
 
 
 _SCALARS = {
@@ -128,19 +98,31 @@ def _llvm(kind: Any) -> Any:
     return _SCALARS.get(kind) or kind.llvm
 
 
+def _data(context: Any, builder: Any, kind: Any, value: Any) -> Any:
+    """An array's pointer, and anything else as it is."""
+    is_array = isinstance(kind, types.Array)
+    return context.make_array(kind)(context, builder, value).data if is_array else value
+
+
 def _wrapped(builder: Any, kind: Any, value: Any) -> Any:
     if isinstance(kind, TileType):
-        return Vector(builder, value, kind.shape)
-    return Memory(builder, value, kind) if isinstance(kind, ViewType) else value
+        return Vector(builder, value, kind.shape, kind.bits)
+    if isinstance(kind, ViewType):
+        return Memory(builder, value, kind.bits, kind.shape, kind.layout)
+    if isinstance(kind, types.Array):
+        return Array(builder, value)
+    return Index(builder, value) if kind == types.int64 else value
 
 
 def _unwrapped(result: Any) -> tuple[Any, Any]:
     if result is None:
         return types.none, None
+    if isinstance(result, int):
+        return types.int64, INDEX(result)
     if isinstance(result, Vector):
         return TileType(result.bits, result.shape), result.value
     if isinstance(result, Memory):
-        return result.kind, result.pointer
+        return ViewType(result.bits, result.shape, result.layout), result.pointer
     return next(kind for kind, llvm in _SCALARS.items() if llvm == result.type), result
 
 
@@ -151,7 +133,7 @@ def view_of(typing: Any, array: Any, layout_name: Any, per_row: Any) -> Any:
     shape = (1, layout.rows if per_row.literal_value else 1, layout.runs)
 
     def lower(context: Any, builder: Any, call: Any, values: Any) -> Any:
-        return context.make_array(array)(context, builder, values[0]).data
+        return _data(context, builder, array, values[0])
 
     return ViewType(array.dtype.bitwidth, shape, layout)(array, layout_name, per_row), lower
 
