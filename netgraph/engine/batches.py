@@ -3,7 +3,7 @@
 from typing import Any
 
 from netgraph.engine.losses import score
-from netgraph.engine.passes import backward, forward, load_rows, load_shuffled
+from netgraph.engine.passes import add_directions, backward, forward, load_rows, load_shuffled
 from netgraph.engine.primitives import (
     View,
     anyone,
@@ -15,7 +15,7 @@ from netgraph.engine.primitives import (
     sum_for,
 )
 from netgraph.engine.program import Program
-from netgraph.engine.rules import Pace, descend, direct, pace_of, set_thresholds, zero_small
+from netgraph.engine.rules import descend, step_at_once
 from netgraph.engine.state import (
     EPOCH_LOSS,
     LOSS,
@@ -29,6 +29,7 @@ from netgraph.engine.state import (
     Slots,
     order_pitch,
 )
+from netgraph.engine.zeroing import set_thresholds, zero_small
 
 
 @kernel
@@ -44,19 +45,21 @@ def train_batch(
     count: int,
 ) -> None:
     """One update, from `count` rows. If `mode.shared`, their directions are summed already."""
-    at_once = mode.batch == 1 and n_rows(nodes.value) == 1
+    plain = not (mode.adam or mode.penalty or mode.two_step)
+    at_once = plain and mode.batch == 1 and n_rows(nodes.value) == 1
     # Part 0 moves the weights and part 1 the gains, after a pass of its own if two-step.
     for part in range(2 if mode.gain else 1):
         gains = part == 1
-        pace = pace_of(mode, slots.knobs, count, gains)
         if mode.two_step or not (gains or mode.shared):
-            aims = (not gains, mode.gain and gains == mode.two_step, at_once)
-            gather(program, mode, pace, nodes, slots, scores, table, order, begin, count, aims)
+            aims = (not gains, not (gains or at_once), mode.gain and gains == mode.two_step)
+            gather(program, mode, nodes, slots, scores, table, order, begin, count, aims)
         if gains or not at_once:
-            start, end = (program.first_gain, program.n_slots) if gains else (0, program.first_gain)
-            descend(mode, slots, pace, start, end, gains)
+            descend(program, mode, slots, count, gains)
     if mode.zeroing:
         set_thresholds(program, slots, count)
+    if at_once:
+        step_at_once(program, mode, nodes, slots)
+    elif mode.zeroing:
         zero_small(program.steps, slots, slots.weights, slots.velocity)
 
 
@@ -64,7 +67,6 @@ def train_batch(
 def gather(
     program: Program,
     mode: Mode,
-    pace: Pace,
     nodes: Nodes,
     slots: Slots,
     scores: View,
@@ -74,12 +76,11 @@ def gather(
     count: int,
     aims: tuple[bool, bool, bool],
 ) -> None:
-    """Add up directions over `count` positions of the row order.
+    """Go forward and backward through `count` positions of the row order.
 
-    `aims` says whether to do so for the weights, with the loss and the unrest; whether to do so
-    for the gains; and whether the weights move at once.
+    `aims` says what to add up: the loss and the unrest; the weights' directions; the gains'.
     """
-    (weights, gains, move), size = aims, n_rows(nodes.value)
+    (watch, weights, gains), size = aims, n_rows(nodes.value)
     for done in each(scores, 0, count, size):
         rows = min(count - done, size) if size > 1 else 1
         if mode.shuffle:
@@ -88,10 +89,11 @@ def gather(
             load_rows(nodes.value, table, program.width, begin + done)
         forward(program.steps, program.sources, slots.weights, nodes.value, nodes.total)
         loss, _, _ = score(program.predictions, nodes, slots.weights, program.one, rows, True)
-        backward(program, nodes, slots, rows, gains, weights and mode.zeroing)
-        if weights:
+        backward(program, nodes, slots, rows, gains, watch and mode.zeroing)
+        if watch:
             scores[EPOCH_LOSS] += sum_for(scores, loss)
-            direct(program, mode, pace, nodes, slots, move)
+        if weights:
+            add_directions(program, nodes, slots.direction)
 
 
 @kernel

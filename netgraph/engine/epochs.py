@@ -16,7 +16,6 @@ from netgraph.engine.primitives import (
     where,
 )
 from netgraph.engine.program import Program
-from netgraph.engine.rules import set_thresholds, zero_small
 from netgraph.engine.state import (
     DIVERGED,
     EPOCH_LOSS,
@@ -32,6 +31,7 @@ from netgraph.engine.state import (
     Slots,
     order_pitch,
 )
+from netgraph.engine.zeroing import set_thresholds, zero_small
 
 
 @kernel

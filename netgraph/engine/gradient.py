@@ -10,7 +10,6 @@ from netgraph.engine.batches import evaluate, gather
 from netgraph.engine.compiler import compiled
 from netgraph.engine.layout import Layout
 from netgraph.engine.program import Program
-from netgraph.engine.rules import pace_of
 from netgraph.engine.simd.denormals import flush_denormals, restore_denormals
 from netgraph.engine.simd.types import name_of, view_of
 from netgraph.engine.state import EPOCH_LOSS, Mode, Slots, nodes_in, slots_in
@@ -39,11 +38,8 @@ def _entry(layout: str) -> Callable[..., None]:
         nodes.value[program.one] = 1
         before = flush_denormals()
         if learn:
-            pace = pace_of(mode, slots.knobs, 1, True)
-            aims = (True, mode.gain, False)
-            gather(
-                program, mode, pace, nodes, slots, scores, table, order, begin, end - begin, aims
-            )
+            aims = (True, True, mode.gain)
+            gather(program, mode, nodes, slots, scores, table, order, begin, end - begin, aims)
         else:
             evaluate(program, nodes, slots.weights, scores, table, begin, end, False)
         restore_denormals(before)

@@ -2,7 +2,7 @@
 
 total = sum(weight * source)        value = f(gain * total)
 r = blame * f'(gain * total)        delta = gain * r
-direction of a gain: r * total;  of a weight (see `rules`): delta * source
+direction of a gain: r * total;  of a weight: delta * source
 """
 
 from typing import Any
@@ -139,3 +139,21 @@ def _deactivate(step: Any, nodes: Nodes, slots: Slots, rows: int, gains: bool, w
             unrest[slot] += sum_for(unrest, where(first_rows(blame, rows), change, 0))
             last = where(first_rows(blame, rows - 1), 0, delta)  # Rows past the last have delta 0.
             previous[slot] = sum_for(previous, last)
+
+
+@kernel
+def add_directions(program: Program, nodes: Nodes, direction: View) -> None:
+    for s in range(len(program.steps)):
+        step = program.steps[s]
+        if step["kind"] == SUM:
+            _direct(step, program.sources, terms(direction), terms(nodes.value), nodes.delta)
+        elif step["kind"] == WIDE_SUM:
+            _direct(step, program.sources, wide(direction), nodes.value, wide(nodes.delta))
+
+
+@kernel
+def _direct(step: Any, sources: Any, direction: View, value: View, deltas: View) -> None:
+    first, slot, delta = step["source"], step["slot"], deltas[step["node"]]
+    for k in range(step["count"]):
+        p = slot + k * n_units(direction)
+        direction[p] = add_products(direction[p], delta, take(value, sources, first, k))

@@ -49,7 +49,7 @@ PREDICTION = np.dtype(
     align=True,
 )
 
-_UNSHARED = 1.6
+_UNSHARED = 1.8
 """What a weight costs where it has its source's rows to itself, over one in a wide tile."""
 
 

@@ -130,7 +130,12 @@ def register() -> None:
     for primitive, (emit, *scalars) in _EMITTERS.items():
         primitives.EMITTERS[primitive] = emit
         stage(primitive, emit, *scalars)
-    primitives.EMITTERS.update({primitives.each: lambda view, *bounds: view.each(*bounds), primitives.if_anyone: _if_anyone})
+    primitives.EMITTERS.update(
+        {
+            primitives.each: lambda view, *bounds: view.each(*bounds),
+            primitives.if_anyone: _if_anyone,
+        }
+    )
     _keep_plain(primitives.each)
     _keep_plain(primitives.if_anyone)
     _keep_plain(primitives.where, Boolean)

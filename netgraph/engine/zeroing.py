@@ -1,0 +1,59 @@
+"""Weight zeroing: a unit that has settled loses its small weights."""
+
+from typing import Any
+
+from netgraph.engine.circuit import WEIGHT
+from netgraph.engine.primitives import (
+    Tile,
+    View,
+    each,
+    flat,
+    if_anyone,
+    kernel,
+    like,
+    n_units,
+    terms,
+    where,
+    wide,
+)
+from netgraph.engine.program import SUM, WIDE_SUM, Program
+from netgraph.engine.state import CUT, RATE, STABILITY, THRESHOLD, Slots
+
+
+@kernel
+def set_thresholds(program: Program, slots: Slots, rows: int) -> None:
+    """After a batch of `rows`, only the stable units get a threshold. With no rows, all are cut."""
+    gains, unrest, limit = flat(slots.weights), flat(slots.unrest), flat(slots.limit)
+    knobs = slots.knobs
+    for p in each(unrest, program.first_gain, program.n_slots, n_units(gains)):
+        if rows:
+            stable = knobs[RATE] * unrest[p] < knobs[STABILITY] * rows
+            limit[p], unrest[p] = where(stable & (abs(gains[p]) > 0), knobs[THRESHOLD], 0), 0
+        else:
+            limit[p] = knobs[CUT]
+
+
+@kernel
+def zeroed(w: Tile, v: Tile, role: Tile, gain: Tile, limit: Tile) -> tuple[Tile, Tile]:
+    """Weights and their momenta, with 0 for those under the threshold."""
+    small = (abs(gain * w) < limit) & (role == WEIGHT)
+    return where(small, 0, w), where(small, 0, v)
+
+
+@kernel
+def zero_small(steps: Any, slots: Slots, weights: View, velocity: View) -> None:
+    for s in range(len(steps)):
+        step = steps[s]
+        if step["kind"] == SUM:
+            _zero(step, slots.role, slots.limit, terms(weights), velocity)
+        elif step["kind"] == WIDE_SUM:
+            _zero(step, slots.role, wide(slots.limit), wide(weights), velocity)
+
+
+@kernel
+def _zero(step: Any, roles: View, limits: View, weights: View, velocities: View) -> None:
+    role, velocity, limit = like(weights, roles), like(weights, velocities), limits[step["gain"]]
+    for _ in if_anyone(limit > 0):
+        gain, slot, size = like(limits, weights)[step["gain"]], step["slot"], n_units(weights)
+        for p in each(weights, slot, slot + step["count"] * size, size):
+            weights[p], velocity[p] = zeroed(weights[p], velocity[p], role[p], gain, limit)
