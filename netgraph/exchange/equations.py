@@ -6,7 +6,8 @@ Scales go into the coefficients, and so does a centre where that adds no term.
 from collections import defaultdict
 from math import prod
 
-from netgraph.exchange.plan import Factor, Plan, Reading, Result, Step, finite, unused_name
+from netgraph.exchange.plan import Factor, Plan, Reading, Result, Step, finite
+from netgraph.spec.names import unused_name
 
 _MOST_CANCELLATION = 50.0
 """Multiplying out (x - center) makes terms that cancel, and so costs digits: this many fold."""

@@ -11,7 +11,8 @@ import sympy
 from netgraph.activations import ACTIVATIONS, FLOATS
 from netgraph.errors import SpecError
 from netgraph.exchange.equations import in_own_units
-from netgraph.exchange.plan import Factor, Plan, Reading, plan_of, unused_name
+from netgraph.exchange.plan import Factor, Plan, Reading, plan_of
+from netgraph.spec.names import unused_name
 
 MAX_DEPTH = 100
 """SymPy walks an expression by recursion, so it can do nothing with a deeper one."""

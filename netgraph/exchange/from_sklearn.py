@@ -6,7 +6,7 @@ import numpy as np
 
 from netgraph.errors import SpecError, shown
 from netgraph.exchange.documents import Document, column, input_names, output_names, unit
-from netgraph.exchange.plan import unused_name
+from netgraph.spec.names import unused_name
 
 _ACTIVATIONS = {"identity": "linear", "logistic": "sigmoid", "tanh": "tanh", "relu": "relu"}
 

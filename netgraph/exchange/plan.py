@@ -1,7 +1,6 @@
 """The one walk over the graph: a trained network as a list of steps, for every export."""
 
 import math
-from collections.abc import Container
 from typing import NamedTuple
 
 import networkx as nx
@@ -128,10 +127,3 @@ def finite(step: Step) -> Step:
             "in. Check them, or train again with a lower rate."
         )
     return step
-
-
-def unused_name(name: str, taken: Container[str], suffix: str = "_") -> str:
-    """`name`, lengthened until it is none of `taken`."""
-    while name in taken:
-        name += suffix
-    return name

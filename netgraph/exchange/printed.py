@@ -11,10 +11,11 @@ from netgraph.activations import ACTIVATIONS
 from netgraph.errors import SpecError
 from netgraph.exchange.equations import in_own_units
 from netgraph.exchange.infix import activation_text, packed, printable, signed
-from netgraph.exchange.plan import Factor, Plan, Reading, Step, plan_of, unused_name
+from netgraph.exchange.plan import Factor, Plan, Reading, Step, plan_of
 from netgraph.exchange.rounding import Floats, Rounded, fewest_digits, typical_rows
 from netgraph.graph.queries import count
 from netgraph.spec.columns import Label, label_text
+from netgraph.spec.names import unused_name
 
 READABLE_WEIGHTS = 200
 """A formula with more weights than this is for a file, not for a screen."""

@@ -1,6 +1,6 @@
 """The names that a spec defines, and what each stands for."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 from netgraph.errors import SpecError, listed, shown, suggestion
 from netgraph.spec.columns import Input
@@ -12,6 +12,13 @@ def unit_names(layer: Layer) -> list[str]:
     if isinstance(layer.units, int):
         return [f"{layer.name}_{index}" for index in range(layer.units)]
     return [unit if isinstance(unit, str) else unit.name for unit in layer.units or [layer.name]]
+
+
+def unused_name(name: str, taken: Container[str], suffix: str = "_") -> str:
+    """`name`, lengthened until it is none of `taken`."""
+    while name in taken:
+        name += suffix
+    return name
 
 
 class Names:
