@@ -40,6 +40,7 @@ class Network:
     A network never changes: training and edits return a new one.
     """
 
+    @in_bulk()
     def __init__(self, spec: Spec | Mapping[str, Any]) -> None:
         if isinstance(spec, str | os.PathLike):
             raise SpecError("Network() takes a dict or a Spec. To read a file, use load().")
@@ -123,9 +124,10 @@ class Network:
         """A copy of the graph to edit and pass to `from_networkx`."""
         return editable(self.graph)
 
+    @in_bulk()
     def save(self, path: StrPath) -> Path:
         """Write the canonical spec as JSON, with `data` relative to the new file."""
-        document = self.to_dict()
+        document = to_document(self.graph, resolved=True, gather=iter)
         if "data" in document:
             with suppress(ValueError):  # No relative path leads to another Windows drive.
                 relative = os.path.relpath(document["data"], Path(path).resolve().parent)
@@ -199,6 +201,7 @@ class Network:
         network, about = Network(reshaped(self._shorthand, leaves)), self.graph.graph
         return network._amended(**{key: about[key] for key in ("train", "data") if key in about})
 
+    @in_bulk()
     def _edited(self, edit: Callable[..., None], *arguments: Any) -> "Network":
         document = to_document(self.graph)
         edit(document, *arguments)
@@ -245,6 +248,7 @@ def load(path: StrPath) -> Network:
         raise SpecError("\n".join(lines)) from None
 
 
+@in_bulk()
 def from_networkx(graph: nx.DiGraph) -> Network:
     """Make a network from a DAG: one from `to_networkx()`, or a bare one.
 
@@ -253,6 +257,7 @@ def from_networkx(graph: nx.DiGraph) -> Network:
     return Network(foreign_document(graph))
 
 
+@in_bulk()
 def from_sklearn(estimator: Any) -> Network:
     """Make a network from a fitted `MLPRegressor` or `MLPClassifier`, with its scaler if piped."""
     from netgraph.exchange.imports import sklearn_document
@@ -260,6 +265,7 @@ def from_sklearn(estimator: Any) -> Network:
     return Network(sklearn_document(estimator))
 
 
+@in_bulk()
 def import_network(path: StrPath) -> Network:
     """Read a FANN `.net` file or a neat-python JSON export."""
     from netgraph.exchange.imports import read_foreign

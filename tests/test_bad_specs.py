@@ -2,8 +2,10 @@
 
 import copy
 import json
+import math
 import random
 from contextlib import suppress
+from unittest.mock import Mock
 
 import pytest
 
@@ -104,6 +106,14 @@ def test_limits_are_met_before_anything_is_expanded(layers, limit, monkeypatch):
     monkeypatch.delattr(Pool, "terms")
     with pytest.raises(ng.SpecError, match=f"the limit is {limit}"):
         ng.Network({"inputs": ["a"], "layers": layers})
+
+
+def test_categories_are_counted_together(monkeypatch):
+    monkeypatch.setattr("netgraph.spec.products.comb", counting := Mock(wraps=math.comb))
+    inputs = [{"name": f"c{index}", "levels": [0, 1]} for index in range(2000)]
+    with pytest.raises(ng.SpecError, match="the limit is 4,000,000"):
+        ng.Network({"inputs": inputs, "layers": [{"name": "y", "order": 64}]})
+    assert counting.call_count == 2 * 65
 
 
 ODD = [None, True, False, 0, -1, 2, 0.5, 1e308, -1e39, 10**400, float("nan"), "", "inputs", "a"]

@@ -120,11 +120,15 @@ def test_a_relabelled_input_keeps_its_place():
     ("graph", "message"),
     [
         (nx.Graph([("a", "y")]), "DiGraph"),
-        (nx.DiGraph(), "inputs"),
-        (nx.DiGraph([("a", "h"), ("h", "y"), ("y", "h")]), "cycle"),
+        (nx.DiGraph(), "The graph has no inputs"),
+        (nx.empty_graph(2, nx.DiGraph), "The graph has no units"),
+        (nx.DiGraph([("a", "h"), ("h", "y"), ("y", "h")]), '^The graph.*"h" -> "y" -> "h".*edges'),
+        (nx.cycle_graph(3, nx.DiGraph), "cycle, 0 -> 1 -> 2 -> 0"),
+        (nx.DiGraph([("a", "y"), (("a", "y"), "y")]), r'cycle, "y" -> \["a", "y"\] -> "y"'),
+        (nx.DiGraph([("a", "y")], outputs=["z"]), r'graph\["outputs"\] lists "z"'),
         (nx.DiGraph([("a", "y", {"weight": "big"})]), r'edges\["a", "y"\].weight'),
         (nx.DiGraph([("a", "y", {"weight": float("inf"), "mask": True})]), "finite"),
-        (nx.DiGraph([(1, "y"), ("1", "y")]), "already used"),
+        (nx.DiGraph([(1, "y"), ("1", "y")]), "nodes 1 and '1' would both be called"),
     ],
 )
 def test_bad_graphs(graph, message):

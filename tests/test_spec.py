@@ -120,7 +120,7 @@ def test_terms_are_counted_as_they_are_made(kinds, degree, powers):
 
     expected = list(filter(allowed, combinations_with_replacement(sorted(names), degree)))
     assert sorted(term if degree > 1 else (term,) for term in pool.terms(degree)) == expected
-    assert pool.count(degree) == len(expected)
+    assert pool.counts([degree]) == {degree: len(expected)}
 
 
 def test_counts_leave_out_what_is_masked_or_dead():

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import pairwise
+from math import nan
 from typing import Any
 
 import networkx as nx
@@ -9,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from netgraph.engine.circuit import FREE, FROZEN, MASKED, WEIGHT, Cell, Circuit, Factors, Head
-from netgraph.graph.queries import live_nodes, live_terms, output_columns
-from netgraph.graph.readonly import editable, in_bulk, lock
+from netgraph.graph.queries import live, output_columns, used_columns
+from netgraph.graph.readonly import assembled, in_bulk, term_edge
 from netgraph.spec.columns import Input, Output
 from netgraph.spec.products import Source, factors_of
 
@@ -32,7 +34,7 @@ class Wiring:
     @property
     def used_columns(self) -> set[str]:
         """The table columns behind the live inputs."""
-        return {self.graph.nodes[name].get("column", name) for name in self.inputs}
+        return set(used_columns(self.graph))
 
     @in_bulk()
     def filled(
@@ -43,54 +45,55 @@ class Wiring:
         train: dict[str, Any],
     ) -> nx.DiGraph:
         """The graph with trained numbers, masks, column encodings and the settings used."""
-        graph, circuit = editable(self.graph), self.circuit
+        graph, circuit = self.graph, self.circuit
         # A number that training did not move keeps the digits that it was given with.
         moved = numbers != self.numbers.astype(numbers.dtype)
         values = np.where(moved, shortest(numbers), self.numbers).tolist()
-        masked = (roles == MASKED).tolist()
-        for index, name in enumerate(self.units):
-            first, end = circuit.starts[index : index + 2].tolist()
-            node, edges = graph.nodes[name], graph.pred[name]
-            node["gain"] = values[circuit.n_terms + index]
-            node["bias"], node["has_bias"] = values[first], not masked[first]
-            for term in range(first + 1, end):
-                edges[self.sources[term]].update(weight=values[term], mask=not masked[term])
-        graph.graph.update(train=train, targets=[])
+        for term in np.flatnonzero(roles[: circuit.n_terms] == MASKED).tolist():
+            values[term] = False
+        nodes, terms = dict(graph._node), dict(graph._pred)
+        spans, gains = pairwise(circuit.starts.tolist()), values[circuit.n_terms :]
+        for name, (first, end), gain in zip(self.units, spans, gains, strict=True):
+            bias, weights = values[first], map(term_edge, values[first + 1 : end])
+            nodes[name] = dict(nodes[name], gain=gain, bias=float(bias), has_bias=bias is not False)
+            terms[name] = terms[name].copy()
+            terms[name].update(zip(self.sources[first + 1 : end], weights, strict=True))
+        targets = []
         for column in columns:
             if isinstance(column, Output):
-                graph.graph["targets"].append(column.model_dump(exclude_none=True))
+                targets.append(column.model_dump(exclude_none=True))
             elif not column.levels:
-                encoding = column.model_dump(exclude={"name"}, exclude_none=True)
-                graph.nodes[column.name].update(encoding)
-        return lock(graph)
+                nodes[column.name] = nodes[column.name] | column.encoding
+        return assembled(graph.graph | {"train": train, "targets": targets}, nodes, terms)
 
 
 @in_bulk()
 def wire(graph: nx.DiGraph) -> Wiring:
     """Lower a graph. The result does not depend on the order in which terms are listed."""
-    terms = {node: list(live_terms(graph, node)) for node in live_nodes(graph)}
+    terms, nodes = live(graph), graph._node
     depth: dict[Source, int] = {}
-    for node, reads in terms.items():
-        depth[node] = max((depth[source] + 1 for source, _ in reads), default=0)
-    kinds = dict(graph.nodes(data="kind"))
+    for source, edges in terms.items():
+        depth[source] = max(map(depth.__getitem__, edges), default=-1) + 1
     inputs = [name for name in graph.graph["inputs"] if name in terms]
-    units = sorted((n for n in kinds if kinds[n] == "unit" and n in terms), key=depth.__getitem__)
+    units = [name for name, node in nodes.items() if node["kind"] == "unit" and name in terms]
+    units.sort(key=depth.__getitem__)
     index = {name: position for position, name in enumerate([*inputs, *units])}
     factors: dict[Source, Factors] = {
-        node: tuple(sorted(index[name] for name in factors_of(node))) for node in terms
+        source: tuple(sorted(map(index.__getitem__, factors_of(source)))) for source in terms
     }
     rank = {s: k for k, s in enumerate(sorted(terms, key=lambda s: (len(factors[s]), factors[s])))}
-    cells, numbers, roles = [], [], []
+    cells, numbers, roles = [], [], bytearray()
     sources: list[Source | None] = []
     for name in units:
-        node, reads = graph.nodes[name], sorted(terms[name], key=lambda term: rank[term[0]])
-        cells.append(Cell(node["activation"], [(), *(factors[source] for source, _ in reads)]))
-        sources += [None, *(source for source, _ in reads)]
-        numbers += [node.get("bias", np.nan), *(edge.get("weight", np.nan) for _, edge in reads)]
+        node, edges = nodes[name], terms[name]
+        reads = sorted(edges, key=rank.__getitem__)
+        cells.append(Cell(node["activation"], [(), *map(factors.__getitem__, reads)]))
+        sources += [None, *reads]
+        numbers += [node.get("bias", nan), *[edges[source].get("weight", nan) for source in reads]]
         roles.append(_role(node, "bias", FREE) if node["has_bias"] else MASKED)
-        roles += [_role(node, "weights", WEIGHT)] * len(reads)
-    numbers += [graph.nodes[name]["gain"] for name in units]
-    roles += [_role(graph.nodes[name], "gain", FREE) for name in units]
+        roles += bytes([_role(node, "weights", WEIGHT)]) * len(reads)
+    numbers += [nodes[name]["gain"] for name in units]
+    roles.extend(_role(nodes[name], "gain", FREE) for name in units)
     heads = [
         Head(tuple(index[n] - len(inputs) for n in c.nodes), len(c.classes or ()), bool(c.classes))
         for c in output_columns(graph)

@@ -1,15 +1,16 @@
 """The one walk over the graph: a trained network as a list of steps, for every export."""
 
 import math
+from itertools import filterfalse
 from typing import NamedTuple
 
 import networkx as nx
 
 from netgraph.errors import SpecError, shown
 from netgraph.graph import queries
-from netgraph.graph.compact import compact
+from netgraph.graph.compact import without_constants
 from netgraph.spec.columns import Input, Output, label_text
-from netgraph.spec.products import factors_of
+from netgraph.spec.products import Source, factors_of
 
 
 class Reading(NamedTuple):
@@ -87,7 +88,7 @@ class Plan(NamedTuple):
 def plan_of(graph: nx.DiGraph) -> Plan:
     """Lay out the live part of a trained network."""
     queries.require_numbers(graph)
-    graph = compact(graph)
+    graph = without_constants(graph)
     inputs = queries.input_columns(graph)
     known: dict[str, Factor] = {}
     for position, column in enumerate(inputs):
@@ -96,15 +97,14 @@ def plan_of(graph: nx.DiGraph) -> Plan:
             known[name] = Reading(position, level) if column.levels else number
     steps: list[Step] = []
     places: dict[str, int] = {}
-    for unit in queries.live_nodes(graph):
-        node = graph.nodes[unit]
-        if isinstance(unit, str) and node["kind"] == "unit":
-            terms = [
-                (node["gain"] * edge["weight"], tuple(map(known.__getitem__, factors_of(source))))
-                for source, edge in queries.live_terms(graph, unit)
-            ]
-            known[unit] = places[unit] = len(steps)
-            steps.append(finite(Step(unit, node["activation"], node["gain"] * node["bias"], terms)))
+    products: dict[Source, tuple[Factor, ...]] = {}
+    for unit, node, edges in queries.live_units(graph):
+        for source in filterfalse(products.__contains__, edges):
+            products[source] = tuple(map(known.__getitem__, factors_of(source)))
+        gain = node["gain"]
+        terms = [(gain * edge["weight"], products[source]) for source, edge in edges.items()]
+        known[unit] = places[unit] = len(steps)
+        steps.append(finite(Step(unit, node["activation"], gain * node["bias"], terms)))
     results = []
     for target in queries.output_columns(graph):
         own = [places[name] for name in target.nodes]

@@ -1,6 +1,6 @@
 """From a graph to its canonical spec, as JSON data."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import networkx as nx
@@ -14,14 +14,19 @@ from netgraph.spec.settings import Train
 
 
 @in_bulk()
-def to_document(graph: nx.DiGraph, resolved: bool = False) -> dict[str, Any]:
-    """The canonical spec. With `resolved`, `train` spells out its defaults too."""
+def to_document(
+    graph: nx.DiGraph, resolved: bool = False, gather: Callable[[Any], Iterable[Any]] = list
+) -> dict[str, Any]:
+    """The canonical spec. With `resolved`, `train` spells out its defaults too.
+
+    With `iter` as `gather`, each unit's terms are made only as they are read.
+    """
     about, outputs = graph.graph, output_columns(graph)
     layers: dict[str, list[dict[str, Any]]] = {}
     for name in units(graph):
-        terms = [term_document(s, edge) for s, _, edge in graph.in_edges([name], data=True)]
-        unit = unit_document(name, graph.nodes[name], terms)
-        layers.setdefault(graph.nodes[name]["layer"], []).append(unit)
+        node, edges = graph._node[name], graph._pred[name]
+        unit = unit_document(name, node, gather(map(term_document, edges, edges.values())))
+        layers.setdefault(node["layer"], []).append(unit)
     settings = Train.parse(about["train"], "train")
     train = settings.model_dump() if resolved else settings.given()
     losses = {"cross_entropy" if output.classes else "squared" for output in outputs}
@@ -47,7 +52,7 @@ def column_document(column: Input | Output) -> str | dict[str, Any]:
     return column.name if len(fields) == 1 else fields
 
 
-def unit_document(name: str, node: Mapping[str, Any], terms: list[Any]) -> dict[str, Any]:
+def unit_document(name: str, node: Mapping[str, Any], terms: Iterable[Any]) -> dict[str, Any]:
     unit = {"name": name, "activation": node.get("activation", "sigmoid")}
     if not node.get("has_bias", True):
         unit["bias"] = False

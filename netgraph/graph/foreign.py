@@ -1,14 +1,16 @@
 """From a graph that the user built or edited to a spec, which is then checked like any other."""
 
 from collections.abc import Hashable
+from math import isfinite
 from typing import Any
 
 import networkx as nx
 
 from netgraph.errors import SpecError, listed, shown
+from netgraph.graph.cycles import cycle_in, cycle_text
 from netgraph.graph.document import term_document, unit_document
 from netgraph.spec.base import Flag, Model, Number
-from netgraph.spec.columns import Output
+from netgraph.spec.columns import ENCODING, Output
 from netgraph.spec.models import Unit
 from netgraph.spec.products import Source, source_of
 
@@ -23,19 +25,24 @@ def foreign_document(graph: nx.DiGraph) -> dict[str, Any]:
     if not isinstance(graph, nx.DiGraph) or graph.is_multigraph():
         raise SpecError(f"Expected a networkx.DiGraph, found a {type(graph).__name__}.")
     kinds = {node: _kind(graph, node) for node in graph}
-    sources = {node: _source(graph, node, kinds) for node in graph}
+    factors = {node: _factors(graph, node, kinds) for node in graph if kinds[node] == "product"}
+    _check_shape(graph, kinds, factors)
+    sources: dict[Hashable, Source] = {node: str(node) for node in graph}
+    sources |= {node: source_of(list(map(str, own))) for node, own in factors.items()}
     layers: dict[str, list[dict[str, Any]]] = {}
     for node in (node for node in graph if kinds[node] == "unit"):
         name, attributes = str(node), _plain(graph.nodes[node])
         if attributes.get("bias"):  # Writing a bias onto a unit that had none gives it one.
             attributes["has_bias"] = True
         unit = unit_document(name, attributes, [])
-        Unit.parse(unit, f"graph.nodes[{shown(name)}]")
+        Unit.parse(unit, f"graph.nodes[{shown(node)}]")
         for source, edge in graph.pred[node].items():
-            known = {key: value for key, value in _plain(edge).items() if key in _Edge.model_fields}
-            if type(known.get("weight", 0.0)) is not float or type(known.get("mask")) is not bool:
-                _Edge.parse(known, f"graph.edges[{shown(source)}, {shown(name)}]")
-            unit["terms"].append(term_document(sources[source], known))
+            weight, mask = edge.get("weight", 0.0), edge.get("mask", True)
+            if not (type(weight) is float and isfinite(weight) and type(mask) is bool):
+                known = _plain({key: edge[key] for key in ("weight", "mask") if key in edge})
+                place = f"graph.edges[{shown(source)}, {shown(node)}]"
+                edge = _Edge.parse(known, place).model_dump(exclude_none=True)
+            unit["terms"].append(term_document(sources[source], edge))
         layers.setdefault(str(attributes.get("layer", name)), []).append(unit)
     keys = ("$schema", "name", "description", "dtype", "data", "train")
     return {
@@ -73,9 +80,7 @@ def _kind(graph: nx.DiGraph, node: Hashable) -> str:
     return kind
 
 
-def _source(graph: nx.DiGraph, node: Hashable, kinds: dict[Hashable, str]) -> Source:
-    if kinds[node] != "product":
-        return str(node)
+def _factors(graph: nx.DiGraph, node: Hashable, kinds: dict[Hashable, str]) -> list[Hashable]:
     feeding = list(graph.pred[node])
     factors = graph.nodes[node].get("factors", node if isinstance(node, tuple) else feeding)
     if not isinstance(factors, tuple | list) or not factors:
@@ -87,7 +92,42 @@ def _source(graph: nx.DiGraph, node: Hashable, kinds: dict[Hashable, str]) -> So
         )
     if any(kinds[factor] == "product" for factor in feeding):
         raise SpecError(f"Product {shown(node)} reads a product. List all its factors directly.")
-    return source_of([str(factor) for factor in factors])
+    return list(factors)
+
+
+def _check_shape(
+    graph: nx.DiGraph, kinds: dict[Hashable, str], factors: dict[Hashable, list[Hashable]]
+) -> None:
+    """The spec would be refused too, but in terms of layers, which the user never wrote."""
+    named: dict[str, Hashable] = {}
+    for node in (node for node in graph if node not in factors):
+        if (first := named.setdefault(str(node), node)) != node:
+            raise SpecError(
+                f"The nodes {first!r:.60} and {node!r:.60} would both be called "
+                f"{shown(str(node))}. Relabel one."
+            )
+    reads = {node: list(graph.pred[node]) for node in graph}
+    for node, own in factors.items():  # A product needs no edges from its factors.
+        if missing := [factor for factor in own if str(factor) not in named]:
+            raise SpecError(
+                f"Product {shown(node)} has the factor {shown(missing[0])}, which is no input or "
+                "unit of the graph. Add that node, or remove the product."
+            )
+        reads[node] = [named[str(factor)] for factor in own]
+    if cycle := cycle_in(reads):
+        raise SpecError(
+            f"The graph has a cycle, {cycle_text(cycle)}. A network flows one way: "
+            "remove one of these edges."
+        )
+    for kind, which in (("input", "no edge leads to"), ("unit", "an edge leads to")):
+        if kind not in kinds.values():
+            raise SpecError(f"The graph has no {kind}s. Add a node that {which}.")
+    for node in graph.graph.get("outputs", ()):
+        if kinds.get(named.get(str(node))) != "unit":
+            raise SpecError(
+                f'graph.graph["outputs"] lists {shown(node)}, which is no unit of the graph. '
+                "Update that list, or delete it to make each sink an output."
+            )
 
 
 def _inputs(graph: nx.DiGraph, kinds: dict[Hashable, str]) -> list[dict[str, Any]]:
@@ -106,7 +146,7 @@ def _inputs(graph: nx.DiGraph, kinds: dict[Hashable, str]) -> list[dict[str, Any
                 columns.append({"name": name, "levels": categories.setdefault(name, [])})
             categories[name].append(attributes["level"])
         else:
-            encoding = {key: attributes.get(key) for key in ("center", "scale", "fill")}
+            encoding = {key: attributes.get(key) for key in ENCODING}
             columns.append({"name": str(node), **encoding})
     return columns
 

@@ -1,12 +1,14 @@
 """What the later stages ask of a graph: its columns, its live part and its size."""
 
 from collections.abc import Iterator
+from itertools import filterfalse
 from typing import Any
 
 import networkx as nx
 
 from netgraph.errors import SpecError, shown
-from netgraph.spec.columns import Input, Output
+from netgraph.graph.readonly import Edges, in_bulk
+from netgraph.spec.columns import ENCODING, Input, Output
 from netgraph.spec.products import Source
 
 
@@ -19,7 +21,7 @@ def input_columns(graph: nx.DiGraph) -> list[Input]:
             column = columns.setdefault(node["column"], {"levels": []})
             column["levels"].append(node["level"])
         else:
-            columns[name] = {key: node.get(key) for key in ("center", "scale", "fill")}
+            columns[name] = {key: node.get(key) for key in ENCODING}
     return [Input(name=name, **encoding) for name, encoding in columns.items()]
 
 
@@ -33,60 +35,77 @@ def units(graph: nx.DiGraph) -> list[str]:
     return [name for name, kind in graph.nodes(data="kind") if kind == "unit"]
 
 
-def live_terms(graph: nx.DiGraph, node: Source) -> Iterator[tuple[Source, dict[str, Any]]]:
-    """The unmasked edges into a node, as (source, attributes)."""
-    # The public views cost several times as much, for each node or for each edge.
-    return (term for term in graph._pred[node].items() if term[1].get("mask", True))
+def live(graph: nx.DiGraph) -> dict[Source, Edges]:
+    """The nodes with an unmasked path to an output, each after all that it reads.
+
+    Each has its unmasked edges. The answer is kept with the graph, so it must not be changed.
+    """
+    kept: dict[str, dict[Source, Edges]] = graph.__networkx_cache__
+    if __name__ not in kept:
+        kept[__name__] = _live(graph)
+    return kept[__name__]
 
 
-def live_nodes(graph: nx.DiGraph) -> list[Source]:
-    """The nodes with an unmasked path to an output, each after all that it reads."""
-    done: dict[Source, None] = {}
+@in_bulk()
+def _live(graph: nx.DiGraph) -> dict[Source, Edges]:
+    def opened(node: Source) -> tuple[Source, Edges, Iterator[Source]]:
+        edges = graph._pred[node]  # The public views cost several times as much.
+        if not all(edge.get("mask", True) for edge in edges.values()):
+            edges = {source: edge for source, edge in edges.items() if edge["mask"]}
+        return node, edges, filterfalse(done.__contains__, edges)
+
+    done: dict[Source, Edges] = {}
     for output in graph.graph["outputs"]:
-        stack = [(output, live_terms(graph, output))]
+        stack = [opened(output)]
         while stack:
-            node, terms = stack[-1]
-            for source, _ in terms:
-                if source not in done:
-                    stack.append((source, live_terms(graph, source)))
-                    break
+            node, edges, waiting = stack[-1]
+            if source := next(waiting, None):
+                stack.append(opened(source))
             else:
-                done[node] = None
+                done[node] = edges
                 stack.pop()
-    return list(done)
+    return done
+
+
+def live_units(graph: nx.DiGraph) -> Iterator[tuple[str, dict[str, Any], Edges]]:
+    """The units in `live`: each one's name, attributes and edges."""
+    for name, edges in live(graph).items():
+        if isinstance(name, str) and (node := graph._node[name])["kind"] == "unit":
+            yield name, node, edges
 
 
 def used_columns(graph: nx.DiGraph) -> list[str]:
     """The names of the input columns that still reach an output."""
-    live = set(live_nodes(graph))
-    return [column.name for column in input_columns(graph) if live.intersection(column.nodes)]
+    nodes = filter(live(graph).__contains__, graph.graph["inputs"])
+    return list(dict.fromkeys(graph.nodes[name].get("column", name) for name in nodes))
 
 
 def cut_off_outputs(graph: nx.DiGraph) -> list[str]:
     """The target columns that no input reaches, so that their prediction is a constant."""
     reached: set[Source] = set(graph.graph["inputs"])
-    for node in live_nodes(graph):
-        if any(source in reached for source, _ in live_terms(graph, node)):
+    for node, edges in live(graph).items():
+        if not reached.isdisjoint(edges):
             reached.add(node)
     return [column.name for column in output_columns(graph) if reached.isdisjoint(column.nodes)]
 
 
 def count(graph: nx.DiGraph) -> tuple[int, int]:
     """The live weights, and those plus the live biases that are not known to be 0."""
-    live = [node for node in live_nodes(graph) if graph.nodes[node]["kind"] == "unit"]
-    weights = sum(1 for unit in live for _ in live_terms(graph, unit))
-    return weights, weights + sum(graph.nodes[unit].get("bias") != 0 for unit in live)
+    weights = biases = 0
+    for _, node, edges in live_units(graph):
+        weights += len(edges)
+        biases += node.get("bias") != 0
+    return weights, weights + biases
 
 
 def first_unset(graph: nx.DiGraph) -> str | None:
     """Describe a live weight or bias that has no value yet, if there is one."""
-    for node in live_nodes(graph):
-        if graph.nodes[node]["kind"] == "unit":
-            for source, edge in live_terms(graph, node):
-                if "weight" not in edge:
-                    return f"the weight of {shown(source)} in {shown(node)}"
-            if "bias" not in graph.nodes[node]:
-                return f"the bias of {shown(node)}"
+    for name, node, edges in live_units(graph):
+        for source, edge in edges.items():
+            if "weight" not in edge:
+                return f"the weight of {shown(source)} in {shown(name)}"
+        if "bias" not in node:
+            return f"the bias of {shown(name)}"
     return None
 
 

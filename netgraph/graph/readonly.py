@@ -2,13 +2,17 @@
 
 import copy
 import gc
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, NoReturn
+from typing import Any, Literal, NoReturn
 
 import networkx as nx
 
 from netgraph.errors import NetgraphError
+from netgraph.spec.products import Source
+
+Edges = dict[Source, dict[str, Any]]
+"""The edges into one node: each source, with the edge's attributes."""
 
 
 class ReadOnlyError(NetgraphError, TypeError):
@@ -20,12 +24,6 @@ def _refuse(*_: object, **__: object) -> NoReturn:
         "A network's graph is read-only. Edit the copy that to_networkx() gives, "
         "and pass it to from_networkx()."
     )
-
-
-class _Open(dict[str, Any]):
-    """Attributes while a graph is built. Swapping the class then locks them without a copy."""
-
-    __slots__ = ()
 
 
 class _LockedDict(dict[str, Any]):
@@ -65,20 +63,38 @@ def in_bulk() -> Iterator[None]:
             gc.enable()
 
 
-def lockable() -> nx.DiGraph:
-    """An empty graph to fill and then pass to `lock`."""
+def term_edge(weight: float | Literal[False] | None) -> dict[str, Any]:
+    """The attributes of an edge into a unit. None is a weight that is not set; False, masked."""
+    if weight is None:
+        return _LockedDict(mask=True)
+    if weight is False:
+        return _LockedDict(weight=0.0, mask=False)
+    return _LockedDict(weight=weight, mask=True)
+
+
+def assembled(
+    about: Mapping[str, Any], nodes: Mapping[Source, Any], terms: Mapping[Source, Edges]
+) -> nx.DiGraph:
+    """The read-only graph of some inputs and units, with the products that their terms need.
+
+    The edges come from `term_edge` or from another such graph, and are shared, not copied.
+    """
     graph = nx.DiGraph()
-    graph.node_attr_dict_factory = graph.edge_attr_dict_factory = _Open
-    return graph
-
-
-def lock(graph: nx.DiGraph) -> nx.DiGraph:
-    """Make a graph from `lockable` or `editable` read-only, in place."""
-    for node, successors in graph.adjacency():
-        graph.nodes[node].__class__ = _LockedDict
-        for edge in successors.values():
-            edge.__class__ = _LockedDict
-    graph.graph = _rebuilt(graph.graph, _LockedDict, _LockedList)
+    graph.graph = _rebuilt(dict(about), _LockedDict, _LockedList)
+    # `add_edges_from` would copy each edge's attributes, and take three times as long.
+    attributes, into, out_of = graph._node, graph._pred, graph._succ
+    names = [name for name in nodes if isinstance(name, str)]
+    for name in names:
+        attributes[name], out_of[name] = _LockedDict(nodes[name]), {}
+        into[name] = terms.get(name, {})
+    for name in names:
+        for source, edge in into[name].items():
+            if source not in out_of:
+                attributes[source], out_of[source] = _LockedDict(kind="product", factors=source), {}
+                into[source] = {}
+                for factor in source:
+                    into[source][factor] = out_of[factor][source] = _LockedDict()
+            out_of[source][name] = edge
     return nx.freeze(graph)
 
 
@@ -92,7 +108,7 @@ def amended(graph: nx.DiGraph, about: dict[str, Any]) -> nx.DiGraph:
 @in_bulk()
 def editable(graph: nx.DiGraph) -> nx.DiGraph:
     """A copy that shares nothing with the graph, and keeps the order of each unit's terms."""
-    twin = lockable()
+    twin = nx.DiGraph()
     twin.graph.update(_rebuilt(graph.graph, dict, list))
     twin.add_nodes_from(graph.nodes.items())
     twin.add_edges_from(graph.in_edges(data=True))

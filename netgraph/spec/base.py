@@ -1,6 +1,7 @@
 """What all spec models share: strict values, no unknown keys, and errors in plain words."""
 
 from collections.abc import Mapping
+from functools import cache
 from numbers import Integral
 from typing import TYPE_CHECKING, Annotated, Any, Self
 
@@ -22,6 +23,8 @@ from netgraph.errors import SpecError, shown, suggestion
 
 def _whole(value: Any) -> Any:
     """Let `1e5` and NumPy's integers count as integers, but not `true` or `"3"`."""
+    if type(value) is int:
+        return value
     if isinstance(value, float) and value.is_integer():
         return int(value)
     return int(value) if isinstance(value, Integral) and not isinstance(value, bool) else value
@@ -104,11 +107,19 @@ class Model(BaseModel):
     def _known_keys(cls, value: Any) -> Any:
         if not isinstance(value, Mapping):
             return value
-        keys = [field.alias or name for name, field in cls.model_fields.items()]
         for key in value:
-            if key not in keys and key not in cls.model_fields:
-                raise fault(f"unknown key {shown(key)}. {suggestion(key, keys)}")
+            if key not in (keys := _keys_of(cls)):
+                raise fault(
+                    f"unknown key {shown(key)}. {suggestion(key, dict.fromkeys(keys.values()))}"
+                )
         return value
+
+
+@cache
+def _keys_of(model: type[BaseModel]) -> dict[str, str]:
+    """Each key that is accepted, with its spelling in JSON."""
+    spelt = {name: field.alias or name for name, field in model.model_fields.items()}
+    return spelt | {key: key for key in spelt.values()}
 
 
 def json_path(steps: list[str | int]) -> str:

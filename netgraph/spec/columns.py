@@ -19,6 +19,9 @@ from netgraph.spec.base import (
     fault,
 )
 
+ENCODING = ("center", "scale", "fill")
+"""The keys of a numeric input, which are also the attributes of its node."""
+
 Label = Annotated[
     Annotated[Name, TEXT] | Annotated[StrictInt | Number, NUMBER] | Annotated[Flag, FLAG],
     either("text, a number, true or false"),
@@ -58,8 +61,13 @@ class Input(Model):
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
         if self.levels:
-            _check_labels(self, "levels", ("center", "scale", "fill"))
+            _check_labels(self, "levels", ENCODING)
         return self
+
+    @property
+    def encoding(self) -> dict[str, float]:
+        """Those of `center`, `scale` and `fill` that are given."""
+        return {key: value for key in ENCODING if (value := getattr(self, key)) is not None}
 
     @property
     def nodes(self) -> list[str]:

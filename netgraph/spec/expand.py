@@ -100,11 +100,12 @@ def _degrees(layer: Layer) -> list[int]:
 
 def _size(layer: Layer, sources: list[str], names: Names, place: str) -> tuple[int, int]:
     """Upper bounds on a layer's weights, and on the factors of its generated products."""
-    counts = {len(sources): 1}
-    if layer.combine == "sum":
-        pool = Pool.of(sources, names.category_of, layer.powers)
-        counts = {degree: pool.count(degree) for degree in _degrees(layer)}
-        if sources and not any(counts.values()):
+    counts = {1: len(sources)}
+    if layer.combine == "product":
+        counts = {len(sources): 1}
+    elif layer.order != 1:
+        counts = Pool.of(sources, names.category_of, layer.powers).counts(_degrees(layer))
+        if not any(counts.values()):
             raise SpecError(
                 f"{place}.order: {len(sources)} sources give no product of degree "
                 f'{shown(layer.order)}. Lower it, add sources, or set "powers": true.'
@@ -116,19 +117,17 @@ def _size(layer: Layer, sources: list[str], names: Names, place: str) -> tuple[i
 
 
 def _units(layer: Layer, sources: list[str], names: Names, place: str) -> Iterator[CanonicalUnit]:
-    shared: Terms
-    if layer.combine == "product":
-        shared = {source_of(sources): 1.0}
-    else:
-        pool = Pool.of(sources, names.category_of, layer.powers)
-        shared = {term: None for degree in _degrees(layer) for term in pool.terms(degree)}
-        if sources and 1 in _degrees(layer):
-            shared = dict.fromkeys(sources) | shared  # Plain sources keep the order of `from`.
+    shared: Terms = {source_of(sources): 1.0} if layer.combine == "product" else {}
+    for degree in _degrees(layer) if sources and not shared else ():
+        if degree == 1:
+            shared = dict.fromkeys(sources)  # Plain sources keep the order of `from`.
+        else:
+            shared |= dict.fromkeys(Pool.of(sources, names.category_of, layer.powers).terms(degree))
     shared |= _written(layer.terms or [], names, place)
     objects = {unit.name: unit for unit in _unit_objects(layer)}
+    inherited: dict[str, Any] = {key: getattr(layer, key) for key in _INHERITED}
     for index, name in enumerate(names.groups[layer.name]):
-        keys: dict[str, Any] = {key: getattr(layer, key) for key in _INHERITED}
-        terms, unit_place = shared, place
+        keys, terms, unit_place = inherited.copy(), shared, place
         if unit := objects.get(name):
             unit_place = f"{place}.units[{index}]"
             keys |= {key: getattr(unit, key) for key in unit.model_fields_set & _INHERITED}
@@ -136,8 +135,11 @@ def _units(layer: Layer, sources: list[str], names: Names, place: str) -> Iterat
         if layer.combine == "product":
             keys["frozen"] = [*keys["frozen"], "weights"]
             keys["bias"] = False if keys["bias"] is None else keys["bias"]
-        keys["frozen"] = tuple(p for p in ("weights", "bias", "gain") if p in keys["frozen"])
-        yield _checked(CanonicalUnit(name, layer.name, unit_place, terms=terms, **keys))
+        keys["frozen"] = tuple(filter(keys["frozen"].__contains__, ("weights", "bias", "gain")))
+        made = CanonicalUnit(name, layer.name, unit_place, terms=terms, **keys)
+        if made.frozen:
+            _check_frozen(made)
+        yield made
 
 
 _INHERITED = frozenset({"activation", "bias", "gain", "frozen"})
@@ -145,23 +147,26 @@ _INHERITED = frozenset({"activation", "bias", "gain", "frozen"})
 
 def _written(terms: list[AnyTerm], names: Names, place: str) -> Terms:
     result: Terms = {}
+    known = names.nodes
     for index, term in enumerate(terms):
-        source = source_of(term["of"] if isinstance(term, dict) else term)
-        for name in factors_of(source):
-            if name not in names.nodes:
-                raise names.not_a_node(name, f"{place}.terms[{index}]")
+        weight: float | Literal[False] | None = None
+        if isinstance(term, dict):
+            weight, term = term.get("mask", True) and term.get("weight"), term["of"]
+        try:
+            # The names are swapped for their first copies, so that each is held only once.
+            source = known[term] if isinstance(term, str) else source_of([known[f] for f in term])
+        except KeyError as error:
+            raise names.not_a_node(error.args[0], f"{place}.terms[{index}]") from None
         if source in result:
             raise SpecError(
                 f"{place}.terms[{index}]: the term {shown(source)} is already in this list "
                 "(the order of factors does not matter). Remove one."
             )
-        result[source] = (
-            term.get("mask", True) and term.get("weight") if isinstance(term, dict) else None
-        )
+        result[source] = weight
     return result
 
 
-def _checked(unit: CanonicalUnit) -> CanonicalUnit:
+def _check_frozen(unit: CanonicalUnit) -> None:
     start = f"{unit.place}.frozen: {shown(unit.name)}"
     if "bias" in unit.frozen and unit.bias is None:
         raise SpecError(f'{start} has a frozen bias that is not given. Add "bias", or unfreeze it.')
@@ -172,7 +177,6 @@ def _checked(unit: CanonicalUnit) -> CanonicalUnit:
                     f"{start} has frozen weights, but that of {shown(source)} is not given. "
                     f'Write the term {{"of": {shown(source)}, "weight": 1}}, or unfreeze them.'
                 )
-    return unit
 
 
 def _outputs(spec: Spec, units: list[CanonicalUnit], names: Names) -> list[Output]:

@@ -30,7 +30,7 @@ class Names:
         if count > MAX_UNITS:
             raise SpecError(f"layers: found {count:,} units; the limit is {MAX_UNITS:,}.")
         self.nodes: dict[str, str] = {}
-        """Each input node and unit, with the place that defines it."""
+        """The name of each input node and unit, as both key and value."""
         self.groups: dict[str, list[str]] = {}
         """The nodes of each layer and input column."""
         self.category_of: dict[str, str] = {}
@@ -52,7 +52,7 @@ class Names:
                 )
             self._places[name] = place
         self.groups[group] = nodes
-        self.nodes |= dict.fromkeys(nodes, place)
+        self.nodes.update(zip(nodes, nodes, strict=True))
 
     def sources(self, names: Iterable[str], place: str) -> list[str]:
         """The nodes that a layer's `from` stands for, each once."""

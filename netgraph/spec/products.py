@@ -1,8 +1,10 @@
 """The terms that `order` and `powers` generate: how many there are, and which."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations, combinations_with_replacement, product
 from math import comb
+from operator import mul
 from typing import NamedTuple
 
 Source = str | tuple[str, ...]
@@ -37,13 +39,14 @@ class Pool(NamedTuple):
         numbers = [name for name in sources if name not in category_of]
         return cls(numbers, list(categories.values()), powers)
 
-    def count(self, degree: int) -> int:
-        """How many terms `terms(degree)` gives, without making them."""
-        ways = [1] + [0] * degree  # ways[k]: choices of one level each from k categories
-        for levels in self.categories:
-            for k in range(degree, 0, -1):
-                ways[k] += ways[k - 1] * len(levels)
-        return sum(ways[degree - k] * self._count_numbers(k) for k in range(degree + 1))
+    def counts(self, degrees: list[int]) -> dict[int, int]:
+        """How many terms `terms` gives for each degree, without making them."""
+        # ways[k] counts the choices of k factors. Categories of one size are taken together.
+        ways = [self._count_numbers(k) for k in range(max(degrees) + 1)]
+        for size, many in Counter(map(len, self.categories)).items():
+            own = [comb(many, k) * size**k for k in range(len(ways))]
+            ways = [sum(map(mul, own, ways[k::-1])) for k in range(len(ways))]
+        return {degree: ways[degree] for degree in degrees}
 
     def terms(self, degree: int) -> Iterator[Source]:
         choose = combinations_with_replacement if self.powers else combinations

@@ -2,7 +2,8 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from json.encoder import encode_basestring
 from typing import Any
 
 from netgraph.errors import SpecError, shown
@@ -97,23 +98,16 @@ def spec_lines(document: dict[str, Any]) -> Iterator[str]:
             rows = (f"\n    {_line(name)}: {_line(item)}" for name, item in value.items())
             yield "{" + ",".join(rows) + "\n  }"
         elif isinstance(value, list) and any(isinstance(item, dict) for item in value):
-            yield from _nested(value, [], "    ")
+            yield _rows(map(_line, value), "    ")
         else:
             yield _line(value)
     yield "\n}\n"
 
 
-def _item(item: Any) -> str:
-    """Most lines are a name and a weight, and the general encoder is slow to start on each."""
-    if isinstance(item, dict) and "weight" in item and isinstance(item["of"], str):
-        return f'{{"of": {_line(item["of"])}, "weight": {item["weight"]!r}}}'
-    return _line(item)
-
-
-def _nested(items: list[Any], keys: list[str], indent: str) -> Iterator[str]:
+def _nested(items: Iterable[Any], keys: list[str], indent: str) -> Iterator[str]:
     """A list with an item to a line. Each item's list under `keys[0]` is laid out in turn."""
     if not keys:
-        yield "[" + ",".join(f"\n{indent}{_item(item)}" for item in items) + "]"
+        yield _rows(map(_term, items), indent)
         return
     for index, item in enumerate(items):
         head = _line({key: value for key, value in item.items() if key != keys[0]})
@@ -121,3 +115,19 @@ def _nested(items: list[Any], keys: list[str], indent: str) -> Iterator[str]:
         yield from _nested(item[keys[0]], keys[1:], indent + "  ")
         yield "}"
     yield "]"
+
+
+def _rows(lines: Iterable[str], indent: str) -> str:
+    text = f",\n{indent}".join(lines)
+    return f"[\n{indent}{text}]" if text else "[]"
+
+
+def _term(term: dict[str, Any]) -> str:
+    """Nearly all lines are terms, and the general encoder is slow to start on each."""
+    if isinstance(of := term["of"], str):
+        of = encode_basestring(of)
+    else:
+        of = f"[{', '.join(map(encode_basestring, of))}]"
+    if "weight" in term:
+        return f'{{"of": {of}, "weight": {term["weight"]!r}}}'
+    return f'{{"of": {of}, "mask": false}}' if "mask" in term else f'{{"of": {of}}}'

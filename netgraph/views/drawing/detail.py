@@ -8,7 +8,7 @@ import networkx as nx
 
 from netgraph.errors import counted
 from netgraph.graph import queries
-from netgraph.spec.columns import Output, label_text
+from netgraph.spec.columns import ENCODING, Output, label_text
 from netgraph.spec.products import Source
 from netgraph.views.drawing.panel import SMALL_SIZE, Link, Node, Panel
 from netgraph.views.drawing.summary import Terms, summary
@@ -23,11 +23,9 @@ _DEEPEST = 100
 
 def panel_of(graph: nx.DiGraph, removed: bool) -> Panel:
     """The live part of a graph. With `removed`, the rest too, where it fits within the limits."""
-    live = {node: dict(queries.live_terms(graph, node)) for node in queries.live_nodes(graph)}
-    weights = [
-        edge for node, terms in live.items() if isinstance(node, str) for edge in terms.values()
-    ]
-    title = _title(graph, live, len(weights))
+    live = queries.live(graph)
+    weights, parameters = queries.count(graph)
+    title = _title(graph, weights, parameters - weights)
     ranks = _ranks(graph, live)
     edges = sum(map(len, live.values()))
     if edges > _MOST_EDGES or len(live) > 2 * _MOST_EDGES or max(ranks.values()) > _DEEPEST:
@@ -40,11 +38,12 @@ def panel_of(graph: nx.DiGraph, removed: bool) -> Panel:
         else:
             title += "; too much was removed to show"
     # Rows are there to carry numbers and to untangle products. Plain layers need neither.
-    if edges > len(weights):
+    if edges > weights:
         most = _MOST_ROWS_WITH_PRODUCTS
     else:
-        most = _MOST_ROWS if any("weight" in edge for edge in weights) else 0
-    labelled = len(weights) <= most and edges + len(live) <= _MOST_PARTS_IN_ROWS
+        given = ("weight" in edge for terms in live.values() for edge in terms.values())
+        most = _MOST_ROWS if any(given) else 0
+    labelled = weights <= most and edges + len(live) <= _MOST_PARTS_IN_ROWS
     targets: dict[Source, Output] = {
         unit: column for column in queries.output_columns(graph) for unit in column.nodes
     }
@@ -90,12 +89,9 @@ def _listed(graph: nx.DiGraph, shown: Terms) -> list[Source]:
     return [*names, *products]
 
 
-def _title(graph: nx.DiGraph, live: Terms, weights: int) -> str:
+def _title(graph: nx.DiGraph, weights: int, biases: int) -> str:
     inputs = graph.graph["inputs"]
-    used = sum(node in live for node in inputs)
-    biases = sum(
-        unit in live and graph.nodes[unit].get("bias") != 0 for unit in queries.units(graph)
-    )
+    used = len(queries.live(graph).keys() & inputs)
     parts = [counted(weights, "weight"), counted(biases, "bias", "biases")]
     if used < len(inputs):
         parts.append(f"{used:,} of {counted(len(inputs), 'input')} used")
@@ -114,7 +110,7 @@ def _node(
     elif "level" in about:
         facts.append(f"1 if {about['column']} is {label_text(about['level'])}, else 0")
     elif kind == "input":
-        facts += _numbers(about, ("center", "scale", "fill"), 6)
+        facts += _numbers(about, ENCODING, 6)
     else:
         node.detail, node.round = about["activation"], target is None
         node.noun = f"{node.detail} {'output' if target else 'unit'}"
