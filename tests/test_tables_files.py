@@ -7,6 +7,7 @@ import sys
 import warnings
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 import xlsxwriter
@@ -16,10 +17,10 @@ from numpy.testing import assert_array_equal
 
 from netgraph.errors import DataError, FileError, NetgraphWarning
 from netgraph.spec.columns import Input, Output
-from netgraph.tables import delimited, reading
+from netgraph.tables import delimited, fann, frames, reading, text_file
 from netgraph.tables.describe import describe
 from netgraph.tables.reading import read_table
-from netgraph.tables.values import input_values, training_values
+from netgraph.tables.values import input_runs, training_values
 from netgraph.tables.writing import csv_text
 
 pytestmark = pytest.mark.filterwarnings("error::netgraph.errors.NetgraphWarning")
@@ -30,6 +31,10 @@ CLEAN = "größe,city,y\n1200.5,Köln,1\n-2.25,New York,2\n,Köln,3\n"
 VALUES = [[1200.5, 0], [-2.25, 1], [np.nan, 0]]
 GERMAN = CLEAN.replace(",", ";").replace(".", ",")
 PAIR = [Input(name="a"), Input(name="b")]
+
+
+def input_values(source, inputs, used):
+    return np.concatenate(list(input_runs(source, inputs, used)))
 
 
 @pytest.fixture
@@ -57,7 +62,7 @@ FORMS = {
     "BOM": CLEAN.encode("utf-8-sig"),
     "UTF-16": CLEAN.replace(",", "\t").encode("utf-16"),
     "UTF-16 without BOM": CLEAN.encode("utf-16-le"),
-    "Windows": CLEAN.replace("\n", "\r\n").encode("cp1252"),
+    "Windows": CLEAN.replace("\n", "\r\n"),
     "old Mac": CLEAN.replace("\n", "\r"),
     "decimal commas": GERMAN,
     "thousands points": GERMAN.replace("1200", "1.200"),
@@ -88,11 +93,26 @@ def test_every_form_reads_as_the_clean_file(saved, form):
         ("Survey, 2024\ncity:,Köln\n\n" + CLEAN, "2 rows above"),
         ("sep=;\n" + GERMAN, "1 row above"),
         (CLEAN + "1198.25,Total,6\n", "1 row of totals, line 5"),
+        (CLEAN.replace("y\n", "y\n-,-,-\n"), "1 row of units, line 2"),
+        (CLEAN.replace("y\n", "y\n-,,[kg]\n"), "1 row of units, line 2"),
+        (CLEAN.replace("y\n", "y\ncm,name,kg\n"), "1 row of units, line 2"),
+        (CLEAN.encode("cp1252"), "read as Windows-1252"),
     ],
 )
-def test_skipped_rows_are_counted(saved, text, note):
+def test_skipped_rows_and_a_guessed_code_page_are_noted(saved, text, note):
     with pytest.warns(NetgraphWarning, match=note):
         assert_array_equal(input_values(saved(text), INPUTS, USED), VALUES)
+
+
+@pytest.mark.parametrize("row", ["-,Köln,-", "NA,,NA", "-,,7"])
+def test_a_first_row_with_gaps_is_data(saved, row):
+    assert len(input_values(saved(CLEAN.replace("y\n", f"y\n{row}\n")), INPUTS, USED)) == 4
+
+
+@pytest.mark.parametrize(("word", "encoding"), [("город", "cp1251"), ("東京", "cp932")])
+def test_another_code_page_is_never_read_without_a_word(saved, word, encoding):
+    with pytest.raises((NetgraphWarning, DataError), match="ave it as UTF-8"):
+        read_table(saved(f"a,b\n1,{word}\n".encode(encoding)), ["a"])
 
 
 def test_a_level_called_total_is_data(saved):
@@ -105,7 +125,7 @@ def test_a_level_called_total_is_data(saved):
     [
         ("", "is empty"),
         ('a,b,c\n\n1,2,"x\ny"\n3,oops,z\n', 'line 5, column "b": found "oops"'),
-        ("a,b\nkg,m\n1,2\n", "row of units"),
+        ("a,b\nkg,5\n1,2\n", "row of units"),
         ("a,b\n1,\n", 'line 2, column "b": the value is missing'),
         ("a,b\n1,1e999\n", "infinite"),
         ("a,b\n1,2\n1,2,5\n", "line 3: found 3 cells"),
@@ -137,9 +157,17 @@ def test_a_file_past_the_limit_is_refused(saved, monkeypatch):
         read_table(saved(CLEAN), [])
 
 
-def test_an_accent_far_into_a_windows_file(saved):
-    path = saved(("city\n" + "New York\n" * 30_000 + "Köln\n").encode("cp1252"))
-    assert input_values(path, INPUTS, ["city"])[-1, 1] == 0
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_an_accent_far_into_a_file(saved, encoding):
+    path = saved(("city\n" + "New York\n" * 130_000 + "Köln\n").encode(encoding))
+    with warnings.catch_warnings(action="ignore", category=NetgraphWarning):
+        assert input_values(path, INPUTS, ["city"])[-1, 1] == 0
+
+
+def test_a_line_past_the_limit_is_refused(saved, monkeypatch):
+    monkeypatch.setattr(text_file, "MAX_LINE", 10)
+    with pytest.raises(DataError, match="line longer than the limit"):
+        input_values(saved("1" * 10**6), PAIR, ["a"])
 
 
 def test_a_workbook_keeps_every_digit_and_reads_text_by_its_own_mark(saved):
@@ -232,15 +260,59 @@ def test_blocks_join_up_with_their_line_numbers(saved, monkeypatch):
     assert table.place(8999, "a").endswith('line 9501, column "a"')
 
 
+@pytest.fixture
+def short_runs(monkeypatch):
+    monkeypatch.setattr(delimited, "_HEAD_CHARACTERS", 50)
+    monkeypatch.setattr(delimited, "_BLOCK_CHARACTERS", 25)
+    monkeypatch.setattr(fann, "_BLOCK_CHARACTERS", 25)
+    monkeypatch.setattr(frames, "_RUN_CELLS", 1)
+    monkeypatch.setattr(frames, "_LEAST_ROWS", 70)
+
+
+@pytest.mark.parametrize("kind", ["csv", "parquet", "train", "polars", "pandas", "dict", "array"])
+def test_runs_of_rows_join_up_and_place_their_faults(saved, short_runs, kind):
+    def source(a):
+        frame, parquet = pl.DataFrame({"a": a, "b": a[::-1].copy()}), io.BytesIO()
+        frame.write_parquet(parquet)
+        return {
+            "csv": saved(frame.write_csv()),
+            "parquet": saved(parquet.getvalue(), "t.parquet"),
+            "train": saved(
+                "500 2 1\n" + "".join(f"{x}\n{y} 0\n" for x, y in frame.rows()), "t.train"
+            ),
+            "polars": frame,
+            "pandas": pd.DataFrame(frame.to_dict(as_series=False), index=a * 3),
+            "dict": frame.to_dict(as_series=False),
+            "array": frame.to_numpy(),
+        }[kind]
+
+    a = np.arange(500) / 4
+    runs = list(input_runs(source(a), PAIR, ["a", "b"]))
+    assert len(runs) > 3
+    assert_array_equal(np.concatenate(runs), np.c_[a, a[::-1]])
+    a[400] = np.inf
+    place = {"csv": "line 402", "parquet": "row 401", "train": "line 802"}.get(kind, "row 400")
+    with pytest.raises(DataError, match=place):
+        input_values(source(a), PAIR, ["a"])
+
+
+def test_notes_on_a_file_read_in_runs_cover_all_of_it(saved, short_runs):
+    path = saved("größe,city\n" + "2,Bonn\n" * 300 + "600,Total\n" + ",\n" * 90)
+    with pytest.warns(NetgraphWarning) as notes:
+        assert len(input_values(path, INPUTS, USED)) == 300
+    totals, unseen = (str(note.message) for note in notes)
+    assert ("totals, line 302" in totals, '"Bonn" (300)' in unseen) == (True, True)
+
+
 def test_arrays_and_small_files_load_no_heavy_library(saved):
     code = f"""
 import sys
 from netgraph.spec.columns import Input
-from netgraph.tables.values import input_values
+from netgraph.tables.values import input_runs
 from netgraph.tables.writing import csv_text
-input_values([[1.0], [None]], [Input(name="y", fill=0)], ["y"])
+next(input_runs([[1.0], [None]], [Input(name="y", fill=0)], ["y"]))
 assert "chardet" not in sys.modules
-csv_text({{"y": input_values({str(saved(CLEAN))!r}, [Input(name="y")], ["y"])[:, 0]}})
+csv_text({{"y": next(input_runs({str(saved(CLEAN))!r}, [Input(name="y")], ["y"]))[:, 0]}})
 assert not {{"polars", "pandas"}} & set(sys.modules)
 """
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -16,7 +16,7 @@ from numpy.testing import assert_array_equal
 from netgraph.errors import DataError, NetgraphWarning
 from netgraph.spec.columns import Input, Output
 from netgraph.tables.describe import describe
-from netgraph.tables.values import input_values, training_values
+from netgraph.tables.values import input_runs, training_values
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -27,6 +27,10 @@ COLUMNS = {"extra": [[], [1]], "B": ["v", None], "a": [None, 2]}
 N = 40
 X = np.linspace(0.5, 9, N)
 Y = np.sin(X)
+
+
+def input_values(source, inputs, used):
+    return np.concatenate(list(input_runs(source, inputs, used)))
 
 
 @pytest.mark.parametrize(
@@ -68,10 +72,10 @@ def test_float_arrays_pass_through_in_constant_memory(dtype):
     array = np.ones((2_000_000, 2), dtype)
     array[:, 1] = np.inf
     tracemalloc.start()
-    found = input_values(array, PAIR, ["a"])
+    shared = [np.shares_memory(run, array) for run in input_runs(array, PAIR, ["a"])]
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert found is array
+    assert all(shared)
     assert peak < 1_000_000
 
 
@@ -221,7 +225,7 @@ def test_arrays_keep_every_column_in_place():
     found = describe(array, pd.Series(Y, name="height"))
     assert ([each.name for each in found.inputs], found.target) == (["x0", "x1"], "height")
     assert found.left_out == {"x0": "constant"}
-    assert found.X is array
+    assert np.shares_memory(found.X, array)
 
 
 def test_rows_without_a_target_are_counted():

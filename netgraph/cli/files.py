@@ -1,8 +1,10 @@
 """The commands that read a spec or model and print or write one thing."""
 
 import json
+import shutil
 import sys
 from pathlib import Path
+from tempfile import SpooledTemporaryFile
 from typing import Annotated
 
 from typer import Argument, Option
@@ -12,8 +14,9 @@ from netgraph.cli.terminal import progress_shown, say, say_json
 from netgraph.errors import FileError, counted
 from netgraph.graph import queries
 from netgraph.network import import_network, load
-from netgraph.spec.columns import label_text
 from netgraph.spec.models import json_schema
+
+_HELD_BYTES = 2**23
 
 
 def check(spec: SpecPath, as_json: Json = False) -> None:
@@ -42,19 +45,16 @@ def predict(
     ] = False,
 ) -> None:
     """Print a model's predictions for a table, as CSV."""
-    from netgraph.prediction import decided
     from netgraph.tables.writing import csv_text
 
-    prediction, columns = load(model)._prediction, {}
-    with progress_shown():
-        scores = prediction.scores(table)
-    for output, own in prediction.columns(scores):
-        columns[output.name] = decided(output, own)
-        if probabilities and output.classes:
-            names = (f"P({output.name}={label_text(label)})" for label in output.classes)
-            columns |= zip(names, own.T, strict=True)
-    sys.stdout.flush()
-    sys.stdout.buffer.write(csv_text(columns).encode())
+    runs = load(model)._prediction.named_runs(table, probabilities)
+    # The rows wait here, so that a fault far into the table leaves no half of an answer.
+    with SpooledTemporaryFile(_HELD_BYTES) as waiting:
+        with progress_shown():
+            for number, columns in enumerate(runs):
+                waiting.write(csv_text(columns, header=not number).encode())
+        waiting.seek(0)
+        shutil.copyfileobj(waiting, sys.stdout.buffer)
     sys.stdout.flush()
 
 

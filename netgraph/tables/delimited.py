@@ -5,28 +5,24 @@ which is many times faster but takes longer to import than a small file takes to
 """
 
 import csv
+import io
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
-from typing import NamedTuple, TextIO
+from typing import NamedTuple
 
 import numpy as np
 
 from netgraph.errors import DataError, counted, listed
 from netgraph.tables.cells import decimal_mark, is_ambiguous
-from netgraph.tables.layout import (
-    HEAD_ROWS,
-    Header,
-    filled,
-    find_header,
-    frame_columns,
-    sheet_table,
-    text_column,
-)
-from netgraph.tables.table import Array, Column, Table, check_size
+from netgraph.tables.header import HEAD_ROWS, Header, filled, find_header
+from netgraph.tables.layout import Block, sheet_tables
+from netgraph.tables.table import Array, Column, Table
+from netgraph.tables.text_file import TextFile, not_text
+from netgraph.tables.texts import frame_columns, text_column
 
 _SEPARATORS = "\t;,| "
 _HEAD_CHARACTERS = 200_000
-_BLOCK_CHARACTERS = 8_000_000
+_BLOCK_CHARACTERS = 2_000_000
 _POLARS_CHARACTERS = 600_000
 
 
@@ -44,34 +40,34 @@ class _Dialect(NamedTuple):
     header: Header
     decimal: str | None
     lines_above: int
+    varied: Array
+    """The columns that have had too many different numbers to be labels."""
 
 
-def read_delimited(source: str, text: TextIO, wanted: Sequence[str]) -> Table:
-    head = text.readlines(_HEAD_CHARACTERS)
-    head += islice(text, 10)
-    dialect = _dialect(source, head, wanted)
+def delimited_tables(text: TextFile, wanted: Sequence[str], whole: bool) -> Iterator[Table]:
+    """The file as one table, or as one for each run of rows."""
+    head = [*io.StringIO(text.block(_HEAD_CHARACTERS)), *islice(iter(text.line, ""), 10)]
+    dialect = _dialect(text.source, head, wanted)
+    blocks = _blocks(dialect, "".join(head[dialect.lines_above :]), text)
+    return sheet_tables(text.source, dialect.header, blocks, "line", whole=whole)
+
+
+def _blocks(dialect: _Dialect, start: str, text: TextFile) -> Iterator[Block]:
+    """The rows of `start` and of the rest of the text, as at least one block."""
     width, done = len(dialect.header.cells), dialect.lines_above
-    parts: list[list[Column]] = [[] for _ in range(width)]
-    numbers = [np.empty(0, int)]
-    rows = 0
-    size = max(_BLOCK_CHARACTERS, min(8000 * width, 20 * _BLOCK_CHARACTERS))  # Hundreds of rows.
-    block = head[done:] + text.readlines(size)
-    while block:
-        long = rows > 0 or sum(map(len, block)) > _POLARS_CHARACTERS
-        columns = _regular_block(dialect, block) if long else None
-        if columns is None:
-            columns, lines, done = _any_block(dialect, block, text, done, long)
+    size = max(_BLOCK_CHARACTERS, min(4000 * width, 40 * _BLOCK_CHARACTERS))  # Hundreds of rows.
+    lines = start + text.block(size)
+    long = len(lines) > _POLARS_CHARACTERS
+    while True:
+        count = lines.count("\n") + (lines[-1:] not in "\n")
+        if long and (columns := _regular_columns(dialect, lines, count)):
+            block, done = Block(columns, np.arange(count) + done + 1), done + count
         else:
-            lines, done = np.arange(len(block)) + done + 1, done + len(block)
-        rows += len(lines)
-        check_size(source, rows, width)
-        numbers.append(lines)
-        for part, column in zip(parts, columns, strict=True):
-            part.append(column)
-        block = text.readlines(size)
-    # Popping frees each column's pieces as soon as they are joined.
-    joined = [Column.joined(parts.pop()) for _ in range(width)][::-1]
-    return sheet_table(source, dialect.header, joined, np.concatenate(numbers), "line")
+            more = chain(io.StringIO(lines), iter(text.line, ""))
+            block, done = _any_block(dialect, more, done, done + count, long)
+        yield block
+        if not (lines := text.block(size)):
+            return
 
 
 def _records(source: str, lines: Iterable[str], separator: str, done: int) -> Iterator[_Record]:
@@ -102,7 +98,7 @@ def _records(source: str, lines: Iterable[str], separator: str, done: int) -> It
 def _dialect(source: str, head: list[str], wanted: Sequence[str]) -> _Dialect:
     """Choose the separator under which a header has the wanted names and the rows fit it."""
     if any("\0\0" in line for line in head[:HEAD_ROWS]):
-        raise DataError(f"{source} is not a text table. Save it as CSV, .xlsx or Parquet.")
+        raise not_text(source)
     choices = []
     failure = DataError(f"{source} is empty. Give it a header and rows of data.")
     for separator in _SEPARATORS:
@@ -136,7 +132,8 @@ def _dialect(source: str, head: list[str], wanted: Sequence[str]) -> _Dialect:
     # Commas separate where the decimal mark is a point, and semicolons mostly where it is not.
     commas = separator != "," and any("," in cell and is_ambiguous(cell) for cell in cells)
     usual = None if commas or (separator == ";" and len(header.cells) > 1) else "."
-    return _Dialect(source, separator, header, decimal_mark(cells, usual), above)
+    varied = np.zeros(len(header.cells), bool)
+    return _Dialect(source, separator, header, decimal_mark(cells, usual), above, varied)
 
 
 def _split(lines: Iterable[str], separator: str, strict: bool = False) -> Iterator[list[str]]:
@@ -148,14 +145,14 @@ def _line_cells(line: str, separator: str) -> list[str]:
 
 
 def _any_block(
-    dialect: _Dialect, block: list[str], rest: TextIO, done: int, long: bool
-) -> tuple[list[Column], Array, int]:
-    """Read a block and the end of its last record: columns, their lines, and the last line read."""
+    dialect: _Dialect, text: Iterable[str], done: int, last: int, long: bool
+) -> tuple[Block, int]:
+    """Read on to the end of the record that holds line `last`. Also returns where that is."""
     names = dialect.header.cells
     width = len(names)
     least = max(index for index, name in enumerate(names) if name or not index) + 1
-    rows, lines, last = [], [], done + len(block)
-    for line, end, cells in _records(dialect.source, chain(block, rest), dialect.separator, done):
+    rows, lines = [], []
+    for line, end, cells in _records(dialect.source, text, dialect.separator, done):
         if len(cells) != width and filled(cells):
             if len(cells) < least or filled(cells[width:]):
                 raise _ragged(dialect, line, cells)
@@ -171,10 +168,10 @@ def _any_block(
         import polars as pl
 
         frame = pl.DataFrame([pl.Series(str(i), cells, pl.String) for i, cells in enumerate(texts)])
-        columns = frame_columns(frame, dialect.decimal)
+        columns = frame_columns(frame, dialect.decimal, dialect.varied)
     else:
         columns = [text_column(cells, dialect.decimal) for cells in texts]
-    return columns, np.array(lines, int), last
+    return Block(columns, np.array(lines, int)), last
 
 
 def _ragged(dialect: _Dialect, line: int, cells: list[str]) -> DataError:
@@ -188,9 +185,9 @@ def _ragged(dialect: _Dialect, line: int, cells: list[str]) -> DataError:
     )
 
 
-def _regular_block(dialect: _Dialect, block: list[str]) -> list[Column] | None:
-    """Read a long block with polars, or return None unless each line is one whole row."""
-    text, separator = "".join(block), dialect.separator
+def _regular_columns(dialect: _Dialect, text: str, count: int) -> list[Column] | None:
+    """Read `count` lines with polars, or return None unless each is one whole row."""
+    separator = dialect.separator
     if separator == " ":
         return None
     if '"' in text and (f'{separator} "' in text or '\n "' in text or text.startswith(" ")):
@@ -203,12 +200,13 @@ def _regular_block(dialect: _Dialect, block: list[str]) -> list[Column] | None:
         frame = pl.read_csv(text.encode(), has_header=False, separator=separator, schema=schema)
     except pl.exceptions.PolarsError:
         return None
-    if len(frame) != len(block):
+    if len(frame) != count:
         return None
     # polars pads a short row without a word, so rows that end in a gap are counted here.
-    for row in frame[:, -1].is_null().arg_true():
-        line = block[row]
+    doubtful = frame[:, -1].is_null().arg_true().to_list()
+    lines = text.split("\n") if doubtful else []
+    for line in map(lines.__getitem__, doubtful):
         cells = len(_line_cells(line, separator)) if '"' in line else line.count(separator) + 1
         if cells != width and line.strip():
             return None
-    return frame_columns(frame, dialect.decimal)
+    return frame_columns(frame, dialect.decimal, dialect.varied)

@@ -18,9 +18,9 @@ from netgraph.tables.kinds import (
     input_for,
     report_lookalikes,
 )
-from netgraph.tables.sources import as_table, load
+from netgraph.tables.sources import load
 from netgraph.tables.table import Array, Column, Table, warn
-from netgraph.tables.values import check_rows, float_array, gaps_as_nan, is_numeric, label_indices
+from netgraph.tables.values import check_rows, float_array, gaps_as_nan, label_indices
 
 Task = Literal["regression", "classification"]
 MAX_CLASSES = 200
@@ -34,7 +34,7 @@ class Described(NamedTuple):
     classes: list[Label] | None
     """None for regression."""
     X: Array
-    """(rows, inputs), as `input_values` gives them: gaps are still NaN."""
+    """(rows, inputs), as `input_runs` gives them: gaps are still NaN."""
     y: Array
     """(rows,): numbers, or indices in `classes`."""
     left_out: dict[str, str]
@@ -56,8 +56,7 @@ def describe(
     """
     if task not in (None, "regression", "classification"):
         raise DataError(f'The task is {shown(task)}. Choose "regression" or "classification".')
-    loaded = load(source, "X", [target] if isinstance(target, str) else [], None)
-    table = as_table(loaded, "X")
+    table = load(source, "X", [target] if isinstance(target, str) else [], None)
     if not (table.named or table.typed or table.n_inputs):
         raise DataError(f"{table.source} has no header. Add a first row that names the columns.")
     keep_all = keep_all or (table.typed and not table.named)
@@ -94,8 +93,8 @@ def describe(
             f"{f' ({why})' if why else ''}. Add columns of numbers or categories."
         )
     _check_names(table.source, inputs, name)
-    if is_numeric(loaded) and known.all() and answers is not table:
-        X = float_array(loaded)
+    if table.array is not None and answers is not table:
+        X = float_array(table.array)
     else:
         X = np.empty((table.n_rows, len(inputs)))
         for place, (each, i) in enumerate(zip(inputs, kept, strict=True)):
@@ -115,7 +114,7 @@ def _target(table: Table, target: object) -> tuple[Table, int, str]:
     if isinstance(target, str):
         index = table.find(target)
         return table, index, table.names[index]
-    answers = as_table(load(target, "y", [], 1), "y")
+    answers = load(target, "y", [], 1)
     if len(answers.names) != 1:
         raise DataError(f"y has {len(answers.names):,} columns. Give one target at a time.")
     name = answers.names[0] if answers.named else library(target) and getattr(target, "name", None)
@@ -205,8 +204,8 @@ def _rows(table: Table, rows: Array) -> Table:
     return replace(
         table,
         column=lambda index: table.column(index).take(rows),
-        n_rows=int(rows.sum()),
-        lines=np.flatnonzero(rows) if table.lines is None else table.lines[rows],
+        lines=np.asarray(table.lines)[rows],
+        array=None,
     )
 
 

@@ -1,161 +1,143 @@
-"""Where the table is in a sheet of text cells: under any titles, and above a row of totals."""
+"""The table in the rows under a header: without blanks, a row of units or a row of totals."""
 
 import math
 import re
-from collections import Counter
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from netgraph.errors import DataError, counted, shown
-from netgraph.tables.cells import file_text, is_gap, number
-from netgraph.tables.table import Array, Column, Table, name_key, warn
+from netgraph.errors import DataError, counted, listed, shown
+from netgraph.tables.header import HEAD_ROWS, Header
+from netgraph.tables.table import Array, Column, Table, check_size, warn
 
-if TYPE_CHECKING:
-    import polars as pl
-
-HEAD_ROWS = 100
-"""The header is looked for in this many non-blank rows."""
-_MOST_LABELS = 250
-_CODE = r"^[+-]?0[0-9]|^[0-9]{16,}$"
-"""Digits that a float would not keep."""
-_THOUSANDS = r"^[+-]?[1-9][0-9]{0,2}\.[0-9]{3}$"
 _TOTAL = re.compile(r"(grand )?(totals?|totale|totaal|sum|summe|somme|gesamt|合计|合計)\b.{0,12}")
+_DASHES = re.compile(r"[\[(:]?[-=\u2013\u2014]+[\]):]?")
 
 
-class Header(NamedTuple):
-    row: int
-    """Its index among the rows given; without names, that of the first row of data."""
-    cells: list[str]
-    matches: int
-    """How many of the wanted names it has."""
-    named: bool
+class Block(NamedTuple):
+    """A run of rows, and the number that each has in its file."""
+
+    columns: Sequence[Column]
+    lines: Array
+
+    def take(self, rows: Array | slice) -> "Block":
+        return Block([column.take(rows) for column in self.columns], self.lines[rows])
 
 
-def filled(row: Sequence[str]) -> int:
-    return sum(1 for cell in row if cell and not cell.isspace())
-
-
-def find_header(rows: Sequence[Sequence[str]], wanted: Sequence[str]) -> Header:
-    """Choose, among non-blank rows, the first that names the most of the columns wanted."""
-    keys = set(map(name_key, wanted))
-    sizes = [filled(row) for row in rows]
-    usual = max(Counter(sizes).items(), key=lambda item: item[::-1])[0]
-    # A header may leave one cell empty, above an index; a title leaves more.
-    wide = [size >= max(usual - 1, min(usual, 2)) for size in sizes]
-    first = wide.index(True)
-    best, best_rank = first, (0, False)
-    for index, row in enumerate(rows):
-        rank = (len(keys.intersection(name_key(file_text(cell)) for cell in row)), wide[index])
-        # Below a likely header, a row with more numbers is data that happens to hold a name.
-        if rank[0] and rank > best_rank and (index <= first or _data(row) <= _data(rows[first])):
-            best, best_rank = index, rank
-        if best_rank == (len(keys), True):
-            break
-    named = best_rank[0] > 0 or _data(rows[best]) < sizes[best]
-    if not named and first and sizes[first - 1] > 1 and not _data(rows[first - 1]):
-        best, named = first - 1, True
-    return Header(best, [file_text(cell) for cell in rows[best]], best_rank[0], named)
-
-
-def _data(row: Sequence[str]) -> int:
-    """How many cells are numbers, or stand for missing ones."""
-    cells = (cell for cell in row if cell.strip())
-    return sum(not math.isnan(number(cell)) or is_gap(cell, among_numbers=False) for cell in cells)
-
-
-def text_column(cells: Sequence[str], decimal: str | None) -> Column:
-    """Convert a file's cells one by one."""
-    index: dict[str, int] = {}
-    codes = np.array([index.setdefault(cell, len(index)) for cell in cells], np.int32)
-    return Column.of([file_text(cell) for cell in index], codes, decimal)
-
-
-def frame_columns(frame: "pl.DataFrame", decimal: str | None) -> list[Column]:
-    """Convert a file's cells as `text_column` does, with polars taking the plain numbers."""
-    import polars as pl
-
-    # A column with few different cells may be labels, so it keeps its spellings: 1.10 is not 1.1.
-    counts = frame.head(4 * _MOST_LABELS).select(pl.all().n_unique()).row(0)
-    varied = [name for name, n in zip(frame.columns, counts, strict=True) if n > _MOST_LABELS]
-    text = pl.all().str.strip_chars()
-    plain = text.str.replace(",", ".", literal=True) if decimal == "," else text
-    doubtful = _CODE if decimal == "." else f"{_CODE}|{_THOUSANDS}"
-    parsed = frame.select(varied).select(
-        pl.when(~text.str.contains(doubtful)).then(plain.cast(pl.Float64, strict=False))
-    )
-    numbers = {values.name: values.to_numpy(writable=True) for values in parsed}
-    return [
-        _completed(cells, numbers.get(cells.name, np.full(len(cells), np.nan)), decimal)
-        for cells in frame
-    ]
-
-
-def _completed(cells: "pl.Series", numbers: Array, decimal: str | None) -> Column:
-    """Convert, one spelling at a time, the cells that have no number yet."""
-    import polars as pl
-
-    rest = np.isnan(numbers)
-    if not rest.any():
-        return Column(numbers)
-    left = cells.filter(rest).fill_null("")
-    spellings = left.unique(maintain_order=True)
-    where = left.cast(pl.Enum(spellings)).to_physical().to_numpy()
-    part = Column.of([file_text(cell) for cell in spellings.to_list()], where, decimal)
-    codes = np.full(len(cells), -1, np.int32)
-    numbers[rest] = part.numbers
-    codes[rest] = np.asarray(part.codes)
-    return Column(numbers, part.cells, codes)
-
-
-def sheet_table(
-    source: str, header: Header, columns: Sequence[Column], lines: Array, line_word: str
-) -> Table:
-    """Make a table of the cells below a header, without blank rows and columns or totals."""
+def sheet_tables(
+    source: str, header: Header, blocks: Iterable[Block], line_word: str, *, whole: bool
+) -> Iterator[Table]:
+    """The cells under a header as one table or, unless `whole`, as one for each block."""
     if header.row:
         warn(f"{source}: skipped {counted(header.row, 'row')} above the table.")
-    blank = np.ones(len(lines), bool)
-    names: list[str] = []
-    kept = []
-    for index, (name, column) in enumerate(zip(header.cells, columns, strict=True)):
-        empty = column.blank()
-        blank &= empty
-        if name or not empty.all():
-            # Named as pandas does, so that a file and its frame give the same model.
-            names.append((name or f"Unnamed: {index}") if header.named else f"x{len(names)}")
-            kept.append(column)
-    if not header.named and len(names) > 1 and header.cells == list(map(str, range(len(names)))):
+    # A column counts if it has a name or, from then on, once it has had a cell.
+    counts = np.array([bool(name) for name in header.cells])
+    held: list[Block] = []
+    for block in _data_rows(source, _without_blank_rows(blocks), header.named, line_word):
+        for index in np.flatnonzero(~counts).tolist():
+            counts[index] = not block.columns[index].blank().all()
+        if whole:
+            held.append(block)
+            check_size(source, sum(len(each.lines) for each in held), len(counts))
+        else:
+            yield _table(source, header, [block], counts, line_word)
+    if whole:
+        yield _table(source, header, held, counts, line_word)
+
+
+def _table(
+    source: str, header: Header, blocks: list[Block], counts: Array, line_word: str
+) -> Table:
+    kept, lines = np.flatnonzero(counts).tolist(), np.concatenate([b.lines for b in blocks])
+    if header.named:  # Named as pandas does, so that a file and its frame give the same model.
+        names = [header.cells[index] or f"Unnamed: {index}" for index in kept]
+    elif len(kept) > 1 and header.cells == list(map(str, range(len(kept)))):
         raise DataError(
             f"{source}, {line_word} {lines[0]}: 0, 1, ... could be a header or data. "
             "Give the file a first row that names the columns."
         )
-    if blank.any():
-        kept, lines = [column.take(~blank) for column in kept], lines[~blank]
-    if word := _total_word(kept):
-        warn(f"{source}: skipped 1 row of totals, {line_word} {lines[-1]} ({shown(word)}).")
-        kept, lines = [column.take(slice(-1)) for column in kept], lines[:-1]
+    else:
+        names = [f"x{place}" for place in range(len(kept))]
     return Table(
         source,
         names,
-        kept.__getitem__,
-        len(lines),
+        lambda index: Column.joined([block.columns[kept[index]] for block in blocks]),
+        lines,
         named=header.named,
         typed=False,
-        lines=lines,
         line_form=line_word + " {}",
     )
 
 
-def _total_word(columns: Sequence[Column]) -> str | None:
-    """The word that marks the last row as totals, if a sum bears it out."""
-    if not columns or len(columns[0].numbers) < 3:
+def _data_rows(
+    source: str, blocks: Iterator[Block], named: bool, line_word: str
+) -> Iterator[Block]:
+    """The blocks, without a first row of units or a last row of totals."""
+    block = next(blocks)
+    if named and (units := _units(block)):
+        warn(f"{source}: skipped 1 row of units, {line_word} {block.lines[0]} ({units}).")
+        block = block.take(slice(1, None))
+    sums, rows = np.zeros(len(block.columns)), len(block.lines)
+    for following in blocks:
+        yield block
+        sums = _sums(block, sums)
+        block, rows = following, rows + len(following.lines)
+    if rows > 2 and (word := _total_word(block, sums)):
+        warn(f"{source}: skipped 1 row of totals, {line_word} {block.lines[-1]} ({word}).")
+        block = block.take(slice(-1))
+    yield block
+
+
+def _without_blank_rows(blocks: Iterable[Block]) -> Iterator[Block]:
+    """The blocks' other rows. Only a table without any gives an empty block."""
+    given = False
+    for block in blocks:
+        blank = np.ones(len(block.lines), bool)
+        for column in block.columns:
+            blank &= column.blank()
+            if not blank.any():
+                break
+        if not blank.all():
+            given = True
+            yield block.take(~blank) if blank.any() else block
+    if not given:
+        yield block.take(slice(0))
+
+
+def _units(block: Block) -> str | None:
+    """The first row's cells, for a note, if they are units or dashes above columns of numbers."""
+    if len(block.lines) < 2 or not all(np.isnan(column.numbers[0]) for column in block.columns):
         return None
-    words = (str(column.cell(-1)) for column in columns)
+    heads = [column.take(slice(HEAD_ROWS)) for column in block.columns]
+    heads = [head for head in heads if not head.blank()[0]]
+    words = dashes = labels = 0
+    for head in heads:
+        is_word, dashed = head.words(), bool(_DASHES.fullmatch(str(head.cell(0))))
+        if is_word[1:].any() or np.isnan(head.numbers).all():
+            labels += not dashed
+        elif dashed:
+            dashes += 1
+        elif is_word[0]:
+            words += 1
+        else:
+            return None  # NA and its like are gaps in a row of data.
+    # Beside a label, dashes alone are gaps, and one word alone is a slip.
+    telling = words and words + dashes > 1 if labels else words + dashes and len(heads) > 1
+    return listed((head.cell(0) for head in heads), 4) if telling else None
+
+
+def _total_word(block: Block, sums_before: Array) -> str | None:
+    """The word that marks the last row as totals, for a note, if a sum bears it out."""
+    words = (str(column.cell(-1)) for column in block.columns)
     if word := next((word for word in words if _TOTAL.fullmatch(word.lower())), None):
-        for column in columns:
-            with np.errstate(all="ignore"):
-                last, total = column.numbers[-1], np.nansum(column.numbers[:-1])
-            if last and math.isclose(last, total, rel_tol=1e-3):
-                return word
+        sums = _sums(block.take(slice(-1)), sums_before)
+        for column, total in zip(block.columns, sums, strict=True):
+            if (last := column.numbers[-1]) and math.isclose(last, total, rel_tol=1e-3):
+                return shown(word)
     return None
+
+
+def _sums(block: Block, before: Array) -> Array:
+    with np.errstate(all="ignore"):
+        return np.asarray(np.add(before, [np.nansum(column.numbers) for column in block.columns]))

@@ -1,53 +1,55 @@
 """Whatever a caller holds, as a `Table`. No frame library is imported to recognise its frames."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from netgraph.errors import DataError, shown
-from netgraph.tables.frames import frame_table, library, memory_column
-from netgraph.tables.reading import read_table
+from netgraph.tables.frames import Frame, array_frame, library, library_frame, series_frame
+from netgraph.tables.reading import read_table, read_tables
 from netgraph.tables.table import Array, Table
 
 
-def load(source: Any, what: str, wanted: Sequence[str], width: int | None) -> Table | Array:
-    """A table, or a 2-D array if the source has no names.
+def load(source: Any, what: str, wanted: Sequence[str], width: int | None) -> Table:
+    """Read a file, or wrap what is in memory.
 
     `what` is the source's name in messages. A flat source is one column if `width`, the number of
     columns expected, is 1 or unknown, and otherwise one row.
     """
-    if isinstance(source, Table):
-        return source
     if isinstance(source, str | os.PathLike):
         return read_table(source, wanted)
+    return _frame(source, what, wanted, width).table()
+
+
+def load_runs(source: Any, what: str, wanted: Sequence[str], width: int) -> Iterator[Table]:
+    """`load`, a run of rows at a time."""
+    if isinstance(source, str | os.PathLike):
+        return read_tables(source, wanted, whole=False)
+    return _frame(source, what, wanted, width).tables()
+
+
+def _frame(source: Any, what: str, wanted: Sequence[str], width: int | None) -> Frame:
     if library(source) and hasattr(source, "columns"):
-        return frame_table(source, what)
+        return library_frame(source, what)
     if library(source) == "pandas" and any(name in source.index for name in wanted):
-        return _dict_table(source.to_dict(), what)  # One row of a frame.
+        return _dict_frame(source.to_dict(), what)  # One row of a frame.
     if library(source):
         if width in (1, None):
-            return Table(what, ["x0"], lambda _: memory_column(source), len(source), named=False)
+            return series_frame(what, ["x0"], [source], named=False)
         source = source.to_list()
     if isinstance(source, Mapping):
-        return _dict_table(source, what)
+        return _dict_frame(source, what)
     if isinstance(source, list) and source and all(isinstance(row, Mapping) for row in source):
         names = dict.fromkeys(name for row in source for name in row)
-        return _dict_table({name: [row.get(name) for row in source] for name in names}, what)
+        return _dict_frame({name: [row.get(name) for row in source] for name in names}, what)
     array = _array(source, what)
-    if array.ndim == 2:
-        return array
-    if array.size == 0:
-        return array.reshape(0, width or 1)
-    return array.reshape((-1, 1) if width in (1, None) else (1, -1))
-
-
-def as_table(loaded: Table | Array, what: str) -> Table:
-    if isinstance(loaded, Table):
-        return loaded
-    names = [f"x{index}" for index in range(loaded.shape[1])]
-    return Table(what, names, lambda i: memory_column(loaded[:, i]), len(loaded), named=False)
+    if array.ndim < 2 and array.size == 0:
+        array = array.reshape(0, width or 1)
+    elif array.ndim < 2:
+        array = array.reshape((-1, 1) if width in (1, None) else (1, -1))
+    return array_frame(array, what)
 
 
 def _array(source: Any, what: str) -> Array:
@@ -73,7 +75,7 @@ def _array(source: Any, what: str) -> Array:
     return array
 
 
-def _dict_table(source: Mapping[Any, Any], what: str) -> Table:
+def _dict_frame(source: Mapping[Any, Any], what: str) -> Frame:
     names = [str(name) for name in source]
     columns = []
     for name, values in zip(names, source.values(), strict=True):
@@ -89,5 +91,4 @@ def _dict_table(source: Mapping[Any, Any], what: str) -> Table:
                 f"{what}: column {shown(name)} has {len(values):,} rows but {shown(names[0])} has "
                 f"{len(columns[0]):,}. Give each the same rows."
             )
-    rows = len(columns[0]) if columns else 0
-    return Table(what, names, lambda index: memory_column(columns[index]), rows)
+    return series_frame(what, names, columns, named=True)

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from netgraph.errors import DataError, NetgraphWarning, listed, shown, suggestion
 from netgraph.spec.columns import Label
@@ -28,18 +28,19 @@ class Column(NamedTuple):
     """Each row's index in `cells`, or -1 if `numbers` holds all there is."""
 
     @classmethod
-    def of(cls, cells: Sequence[Label | None], codes: Array, decimal: str | None) -> "Column":
+    def of(cls, cells: Sequence[Label | None], values: ArrayLike, codes: Array) -> "Column":
         """Make a column of `cells[codes]`, in which None and "" are blank and cells may repeat."""
         index: dict[Label, int] = {}
         moved = [-1 if c is None or c == "" else index.setdefault(c, len(index)) for c in cells]
-        codes = np.array([*moved, -1], np.int32)[codes]
-        values = np.array([*(number(cell, decimal) for cell in index), np.nan])
-        return cls(values[codes], list(index), codes)
+        numbers = np.append(values, np.nan)[codes]
+        return cls(numbers, list(index), np.array([*moved, -1], np.int32)[codes])
 
     @classmethod
     def joined(cls, parts: Sequence["Column"]) -> "Column":
         """Stack runs of rows."""
-        numbers = np.concatenate([np.empty(0), *(part.numbers for part in parts)])
+        if len(parts) == 1:
+            return parts[0]
+        numbers = np.concatenate([part.numbers for part in parts])
         if not any(part.cells for part in parts):
             return cls(numbers)
         index: dict[Label, int] = {}
@@ -103,16 +104,21 @@ class Table:
     names: Sequence[str]
     column: Callable[[int], Column]
     """Fetches a column by index, so that those of a frame that nobody reads cost nothing."""
-    n_rows: int
+    lines: Array | range
+    """Each row's number in its file or frame."""
     named: bool = True
     """False if `names` were made up, and columns go by position."""
     typed: bool = True
     """False if the format cannot tell the text "1" from the number 1."""
     n_inputs: int | None = None
     """How many of the columns are inputs, if the format says so."""
-    lines: Array | None = None
-    """Each row's number in its file."""
     line_form: str = "row {} (counting from 0)"
+    array: Array | None = None
+    """The whole table, if it came as one array of real numbers."""
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.lines)
 
     @cached_property
     def _indices(self) -> list[tuple[Callable[[str], str], dict[str, list[int]]]]:
@@ -152,7 +158,7 @@ class Table:
 
     def place(self, row: int, name: str) -> str:
         """Where a cell is, in the words of the program that shows the table."""
-        line = self.line_form.format(row if self.lines is None else self.lines[row])
+        line = self.line_form.format(self.lines[row])
         return f"{self.source}, {line}, column {shown(name)}"
 
     def numbers(self, column: Column, name: str, gap_remedy: str | None = None) -> Array:
@@ -179,7 +185,7 @@ class Table:
             count = int(words.sum())
             fault = f"found {shown(cell)}, expected a number. Correct the cell, or empty it."
             if count > 1:
-                fault += f" The column has {count:,} such cells."
+                fault += f" The column has {count:,} or more such cells."
             elif row == 0 and not self.typed:
                 fault += " If this is a row of units or a second header, remove it."
         raise DataError(f"{self.place(row, name)}: {fault}")

@@ -1,39 +1,44 @@
 """From any source to the raw values that the engine takes."""
 
-from collections.abc import Collection, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from typing import TypeGuard
 
 import numpy as np
 
 from netgraph.errors import DataError, counted, listed, shown
 from netgraph.spec.columns import Input, Label, Output
 from netgraph.tables.cells import is_gap, label_finder
-from netgraph.tables.sources import as_table, load
+from netgraph.tables.sources import load, load_runs
 from netgraph.tables.table import Array, Column, Table, warn
 
 _GAP, _UNSEEN = -1, -2
 _INPUT_GAP = 'Fill it in, or give this input a "fill" in the spec.'
 _TARGET_GAP = "Fill it in, or remove the row."
+_MOST_UNSEEN = 10_000
+_Unseen = defaultdict[tuple[str, str], Counter[Label | None]]
+"""For a source and column, the rows of each level that the model lacks. None stands for others."""
 
 
-def input_values(source: object, inputs: Sequence[Input], used: Collection[str]) -> Array:
-    """Return a C-contiguous (rows, inputs) array of unscaled values.
+def input_runs(source: object, inputs: Sequence[Input], used: Collection[str]) -> Iterator[Array]:
+    """Yield C-contiguous (rows, inputs) arrays of unscaled values, a run of rows at a time.
 
     A category is its index in `levels`; a gap or an unseen level is NaN. Only the columns in `used`
-    are read and checked, and the others may hold anything. The result is float64, except that a
-    float array keeps its type, and is not copied, if no category is used.
+    are checked, and the others may hold anything.
     """
-    loaded = load(source, "X", [each.name for each in inputs], len(inputs))
-    return _values(loaded, "X", inputs, set(used))
+    unseen: _Unseen = defaultdict(Counter)
+    for run in load_runs(source, "X", [each.name for each in inputs], len(inputs)):
+        yield _values(run, inputs, set(used), unseen)
+    _report(unseen)
 
 
 def training_values(
     X: object, Y: object, inputs: Sequence[Input], outputs: Sequence[Output], used: Collection[str]
 ) -> tuple[Array, Array]:
-    """Return `input_values` and (rows, outputs) targets, a class as its index.
+    """Return all rows of `input_runs`, and (rows, outputs) targets, a class as its index.
 
-    If `Y` is None, `X` is a file or frame that holds both.
+    If `Y` is None, `X` is a file or frame that holds both. The values are float64, except that a
+    float array keeps its type, and is not copied, if no category is used.
     """
     wanted = [each.name for each in inputs]
     targets = [each.name for each in outputs]
@@ -41,8 +46,11 @@ def training_values(
         x, y = _split(load(X, "X", wanted + targets, len(inputs)), inputs, outputs)
     else:
         x, y = load(X, "X", wanted, len(inputs)), load(Y, "Y", targets, len(outputs))
-    check_rows(as_table(x, "X"), as_table(y, "Y"))
-    return _values(x, "X", inputs, set(used)), _values(y, "Y", outputs, set(targets))
+    check_rows(x, y)
+    unseen: _Unseen = defaultdict(Counter)
+    values = _values(x, inputs, set(used), unseen)
+    _report(unseen)
+    return values, _values(y, outputs, set(targets), unseen)
 
 
 def check_rows(x: Table, y: Table) -> None:
@@ -55,19 +63,17 @@ def check_rows(x: Table, y: Table) -> None:
         raise DataError(f"{x.source} is empty: it has no rows of data. Add some to learn from.")
 
 
-def _split(
-    loaded: Table | Array, inputs: Sequence[Input], outputs: Sequence[Output]
-) -> tuple[Table | Array, Table | Array]:
+def _split(table: Table, inputs: Sequence[Input], outputs: Sequence[Output]) -> tuple[Table, Table]:
     """The parts of one table that hold the inputs and the targets."""
-    if not isinstance(loaded, Table):
+    if table.array is not None:
         raise DataError("Y is missing. Give the targets as Y, or a file or frame that holds both.")
-    if _by_name(loaded, [*inputs, *outputs]):
-        return replace(loaded, named=True), replace(loaded, named=True)
-    first = len(inputs) if loaded.n_inputs is None else loaded.n_inputs
-    if (first, len(loaded.names) - first) != (len(inputs), len(outputs)):
-        raise _width_error(loaded, [*inputs, *outputs])
-    x = replace(loaded, names=loaded.names[:first], n_inputs=None)
-    return x, replace(x, names=loaded.names[first:], column=lambda i: loaded.column(first + i))
+    if _by_name(table, [*inputs, *outputs]):
+        return replace(table, named=True), replace(table, named=True)
+    first = len(inputs) if table.n_inputs is None else table.n_inputs
+    if (first, len(table.names) - first) != (len(inputs), len(outputs)):
+        raise _width_error(table, [*inputs, *outputs])
+    x = replace(table, names=table.names[:first], n_inputs=None)
+    return x, replace(x, names=table.names[first:], column=lambda i: table.column(first + i))
 
 
 def _by_name(table: Table, columns: Sequence[Input | Output]) -> bool:
@@ -93,9 +99,8 @@ def _width_error(table: Table, columns: Sequence[Input | Output]) -> DataError:
 
 
 def _values(
-    loaded: Table | Array, what: str, columns: Sequence[Input | Output], used: Collection[str]
+    table: Table, columns: Sequence[Input | Output], used: Collection[str], unseen: _Unseen
 ) -> Array:
-    table = as_table(loaded, what)
     needed = {index: each for index, each in enumerate(columns) if each.name in used}
     if _by_name(table, columns):
         sources = table.find_all(each.name for each in needed.values())
@@ -103,19 +108,15 @@ def _values(
         sources = list(needed)
     else:
         raise _width_error(table, columns)
-    if is_numeric(loaded) and not any(map(_labels, needed.values())):
-        values = float_array(loaded)
+    if table.array is not None and not any(map(_labels, needed.values())):
+        values = float_array(table.array)
         for index in _suspects(values, needed):
-            _encoded(table, table.column(index), needed[index])
+            _encoded(table, table.column(index), needed[index], unseen)
         return values
     values = np.zeros((table.n_rows, len(columns)))
     for (index, each), source in zip(needed.items(), sources, strict=True):
-        values[:, index] = _encoded(table, table.column(source), each)
+        values[:, index] = _encoded(table, table.column(source), each, unseen)
     return values
-
-
-def is_numeric(loaded: Table | Array) -> TypeGuard[Array]:
-    return isinstance(loaded, np.ndarray) and loaded.dtype.kind in "fiub"
 
 
 def float_array(array: Array) -> Array:
@@ -147,7 +148,7 @@ def _gap_remedy(each: Input | Output) -> str | None:
     return _INPUT_GAP if each.fill is None else None
 
 
-def _encoded(table: Table, column: Column, each: Input | Output) -> Array:
+def _encoded(table: Table, column: Column, each: Input | Output, unseen: _Unseen) -> Array:
     labels = _labels(each)
     if labels is None:
         return table.numbers(column, each.name, _gap_remedy(each))
@@ -161,16 +162,23 @@ def _encoded(table: Table, column: Column, each: Input | Output) -> Array:
                 'Correct it, or add it to "classes".'
             )
         raise DataError(f"{table.place(row, each.name)}: {fault}")
-    if (unseen := indices == _UNSEEN).any():
-        cells, _, codes = column.take(unseen).distinct()
-        counts = np.bincount(codes)
-        most = [f"{shown(cells[i])} ({counts[i]:,})" for i in np.argsort(-counts, stable=True)[:5]]
-        warn(
-            f"{table.source}, column {shown(each.name)}: unseen levels in "
-            f"{counted(len(codes), 'row')} are treated as gaps: "
-            f"{', '.join(most + ['...'] * (len(cells) > 5))}."
-        )
+    if (rows := indices == _UNSEEN).any():
+        cells, _, codes = column.take(rows).distinct()
+        counts = unseen[table.source, each.name]
+        for cell, count in zip(cells, np.bincount(codes).tolist(), strict=True):
+            counts[cell if cell in counts or len(counts) < _MOST_UNSEEN else None] += count
     return gaps_as_nan(indices)
+
+
+def _report(unseen: _Unseen) -> None:
+    for (source, name), counts in unseen.items():
+        rows = counted(counts.total(), "row")
+        del counts[None]
+        most = [f"{shown(cell)} ({count:,})" for cell, count in counts.most_common(5)]
+        warn(
+            f"{source}, column {shown(name)}: unseen levels in {rows} are treated as gaps: "
+            f"{', '.join(most + ['...'] * (len(counts) > 5))}."
+        )
 
 
 def gaps_as_nan(indices: Array) -> Array:

@@ -5,6 +5,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Sequence
+from typing import Literal
 
 import fastexcel
 import numpy as np
@@ -12,8 +13,10 @@ import polars as pl
 
 from netgraph.errors import DataError, listed, shown
 from netgraph.tables.cells import decimal_mark
-from netgraph.tables.layout import HEAD_ROWS, find_header, frame_columns, sheet_table
+from netgraph.tables.header import HEAD_ROWS, find_header
+from netgraph.tables.layout import Block, sheet_tables
 from netgraph.tables.table import Column, Table, check_size, warn
+from netgraph.tables.texts import frame_columns
 
 MAX_SHEET_CELLS = 25_000_000
 MAX_UNPACKED_BYTES = 2**30
@@ -89,24 +92,25 @@ def _best_sheet(source: str, book: fastexcel.ExcelReader, wanted: Sequence[str])
             f"{source}: read the sheet {shown(name)} only, and not the "
             f"{sum(len(s[3]) - s[2] for s in rivals):,} rows of {listed(s[0] for s in rivals)}."
         )
-    columns = _columns(book, name, cells[above:], above)
+    block = Block(_columns(book, name, cells[above:], above), np.arange(above, len(cells)) + 1)
     source += f", sheet {shown(name)}" if len(sheets) > 1 else ""
-    return sheet_table(source, header, columns, np.arange(above, len(cells)) + 1, "row")
+    return next(sheet_tables(source, header, [block], "row", whole=True))
 
 
 def _columns(
     book: fastexcel.ExcelReader, name: str, cells: pl.DataFrame, above: int
 ) -> list[Column]:
     """Convert a sheet's cells, which as text have their numbers rounded to nine decimals."""
-    numbers = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="float").to_polars()[
-        above:
-    ]
+
+    def loaded(kind: Literal["float", "boolean"]) -> pl.DataFrame:
+        return book.load_sheet(name, header_row=None, skip_rows=0, dtypes=kind).to_polars()[above:]
+
+    numbers = loaded("float")
     decimal: str | None = "."
     if any(text.str.contains(",", literal=True).any() for text in cells):
         # Numbers typed as text have a decimal mark of their own, and the reader has made 1.234 of
         # "1.234" regardless. Only as booleans are text cells told from the rest: they are null.
-        flags = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="boolean").to_polars()
-        is_text = [flag.is_null() for flag in flags[above:]]
+        is_text = [flag.is_null() for flag in loaded("boolean")]
         texts = (
             cell for text, mask in zip(cells, is_text, strict=True) for cell in text.filter(mask)
         )
@@ -120,7 +124,7 @@ def _columns(
         )
         for text, own in zip(cells, numbers, strict=True)
     ]
-    columns = frame_columns(pl.DataFrame(spelt), decimal)
+    columns = frame_columns(pl.DataFrame(spelt), decimal, np.zeros(len(spelt), bool))
     return [
         column._replace(numbers=np.where(own.is_null(), column.numbers, own))
         for column, own in zip(columns, numbers, strict=True)

@@ -13,17 +13,17 @@ from netgraph.tables.table import Array
 
 # Semicolons and tabs are quoted too, since some spreadsheets split a line at them.
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
-_MANY_CELLS = 100_000
-"""From here on, polars spells floats sooner than Python does, its import included."""
+_MANY_CELLS = 10_000
+"""polars spells floats several times sooner than Python does, but is slow to import."""
 
 
-def csv_text(columns: Mapping[str, Sequence[Any] | Array]) -> str:
+def csv_text(columns: Mapping[str, Sequence[Any] | Array], header: bool = True) -> str:
     """Spell columns of equal length. Floats keep every digit; None and NaN are empty cells."""
     many = sum(map(len, columns.values())) > _MANY_CELLS
     cells = [_cells(values, many) for values in columns.values()]
+    lines = [",".join(map(_quoted, columns))] * header + [*map(",".join, zip(*cells, strict=True))]
     # A lone empty cell is quoted, or its row would be a blank line.
-    lines = [",".join(map(_quoted, columns)), *map(",".join, zip(*cells, strict=True))]
-    return "\n".join([line or '""' for line in lines]) + "\n"
+    return "\n".join([*(line or '""' for line in lines), ""])
 
 
 def _cells(values: Sequence[Any] | Array, many: bool) -> list[str]:
