@@ -1,8 +1,9 @@
-"""The errors and the one warning that netgraph raises."""
+"""The errors and the one warning that netgraph raises, and how their messages are spelt."""
 
 import difflib
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import islice
 
 
@@ -28,6 +29,15 @@ class DeviceError(NetgraphError, RuntimeError):
 
 class NetgraphWarning(UserWarning):
     """Something about the data that the user should know, such as rows left out."""
+
+
+@contextmanager
+def in_file(path: object) -> Iterator[None]:
+    """Start each line of a `SpecError` with the file that it is about."""
+    try:
+        yield
+    except SpecError as error:
+        raise SpecError("\n".join(f"{path}: {line}" for line in str(error).splitlines())) from None
 
 
 def shown(value: object, limit: int = 60) -> str:

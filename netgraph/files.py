@@ -2,11 +2,12 @@
 
 import os
 import secrets
+import shutil
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from netgraph.errors import FileError
+from netgraph.errors import FileError, shown
 
 StrPath = str | os.PathLike[str]
 
@@ -28,22 +29,42 @@ def read_bytes(path: StrPath, limit: int) -> bytes:
 
 def write_whole(path: StrPath, content: bytes | str | Iterable[str]) -> Path:
     """Write a file so that a kill or a full disk leaves the old content or the new, never part."""
-    target = Path(os.path.realpath(path))
+    pieces = [content] if isinstance(content, bytes | str) else content
+    blocks = (piece.encode() if isinstance(piece, str) else piece for piece in pieces)
+    try:
+        if Path(path).exists() and not Path(path).is_file():
+            with Path(path).open("wb") as file:  # Renaming would replace the pipe or device.
+                file.writelines(blocks)
+        else:
+            _replace(Path(os.path.realpath(path)), blocks)
+    except OSError as error:
+        raise FileError(f"Cannot write {path}: {_reason(error)}. Choose another place.") from None
+    return Path(path)
+
+
+def _replace(target: Path, blocks: Iterable[bytes]) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
     draft = target.parent / f".{secrets.token_hex(8)}.part"
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
         with draft.open("xb") as file:
-            for piece in [content] if isinstance(content, bytes | str) else content:
-                file.write(piece.encode() if isinstance(piece, str) else piece)
+            with suppress(OSError):  # A private file stays private.
+                shutil.copymode(target, draft)
+            file.writelines(blocks)
             file.flush()
             os.fsync(file.fileno())
         draft.replace(target)
-    except OSError as error:
-        raise FileError(f"Cannot write {path}: {_reason(error)}. Choose another place.") from None
     finally:
         with suppress(OSError):
             draft.unlink()
-    return Path(path)
+
+
+def suffix_of(path: StrPath, *known: str) -> str:
+    """The suffix, in lower case, that chooses the format of a file to write."""
+    if (suffix := Path(path).suffix).lower() not in known:
+        found = f"the suffix {shown(suffix)}" if suffix else "no suffix"
+        choices = " or ".join(filter(None, [", ".join(known[:-1]), known[-1]]))
+        raise FileError(f"Cannot write {path}: found {found}. Use {choices}.")
+    return suffix.lower()
 
 
 def _reason(error: Exception) -> str:

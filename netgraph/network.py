@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any
 
 import networkx as nx
 
-from netgraph.errors import SpecError, listed
-from netgraph.files import StrPath, read_bytes, write_whole
+from netgraph.errors import SpecError, in_file, listed
+from netgraph.files import StrPath, write_whole
 from netgraph.graph import edits, queries
 from netgraph.graph.build import build_graph
 from netgraph.graph.compact import compact
@@ -22,10 +22,9 @@ from netgraph.graph.foreign import foreign_document
 from netgraph.graph.readonly import amended, editable, in_bulk
 from netgraph.spec.columns import Input, Output
 from netgraph.spec.grid import reshaped
-from netgraph.spec.limits import MAX_SPEC_BYTES
 from netgraph.spec.models import Spec
 from netgraph.spec.settings import Train
-from netgraph.spec.text import parse_json, spec_lines
+from netgraph.spec.text import read_spec, spec_lines
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -240,12 +239,9 @@ def load(path: StrPath) -> Network:
     """Read a spec or a saved model."""
     if isinstance(path, Spec | Mapping):
         raise SpecError("load() takes the path of a file. For a dict or a Spec, use Network().")
-    try:
-        spec = Spec.parse(parse_json(read_bytes(path, MAX_SPEC_BYTES)))
+    with in_file(path):
+        spec = Spec.parse(read_spec(path))
         return Network._of(build_graph(spec, str(Path(path).resolve().parent)), _if_shorthand(spec))
-    except SpecError as error:
-        lines = (f"{path}: {line}" for line in str(error).splitlines())
-        raise SpecError("\n".join(lines)) from None
 
 
 @in_bulk()
@@ -260,7 +256,7 @@ def from_networkx(graph: nx.DiGraph) -> Network:
 @in_bulk()
 def from_sklearn(estimator: Any) -> Network:
     """Make a network from a fitted `MLPRegressor` or `MLPClassifier`, with its scaler if piped."""
-    from netgraph.exchange.imports import sklearn_document
+    from netgraph.exchange.from_sklearn import sklearn_document
 
     return Network(sklearn_document(estimator))
 
@@ -270,4 +266,5 @@ def import_network(path: StrPath) -> Network:
     """Read a FANN `.net` file or a neat-python JSON export."""
     from netgraph.exchange.imports import read_foreign
 
-    return Network(read_foreign(path))
+    with in_file(path):
+        return Network(read_foreign(path))

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from netgraph.errors import DataError, FileError, counted, listed, shown
-from netgraph.exchange.printed import READABLE_WEIGHTS, is_readable, printed
-from netgraph.files import StrPath, write_whole
+from netgraph.errors import DataError, counted, listed, shown
+from netgraph.exchange.printed import printed
+from netgraph.files import StrPath, suffix_of, write_whole
 from netgraph.network import Network
 from netgraph.result import Result
 from netgraph.study import Study, leaf_text
@@ -20,6 +20,7 @@ from netgraph.views.report.page import Page, Section, Table, page_html, pictures
 _MOST_ROWS, _MOST_CELLS, _MOST_PRODUCTS = 100_000, 10**7, 10**10
 """The rows that are predicted, those rows x the columns, and those rows x the weights."""
 _MOST_OUTPUTS, _MOST_SETTINGS, _MOST_COLUMNS, _MOST_CHARACTERS = 9, 24, 200, 20_000
+_LONGEST_FORMULA = 200
 _VERDICTS = {True: "Met its error target", False: "Did not meet its error target", None: "Trained"}
 
 
@@ -72,7 +73,7 @@ def study_report(
 
 def study_plot(study: Study, path: StrPath) -> Path:
     """Write a sweep's distributions as a picture."""
-    _require_suffix(path, ".svg")
+    suffix_of(path, ".svg")
     groups, _, note = _compared(study)
     title = f"{_name(study._points[0].network, 'Sweep')}: {counted(len(study), 'run')}"
     charts = spreads.sweep_charts(groups)
@@ -139,14 +140,8 @@ def summary_rows(summary: Iterable[Mapping[str, Any]], keys: Sequence[str]) -> l
 
 
 def _write(path: StrPath, page: Page) -> Path:
-    _require_suffix(path, ".html", ".htm")
+    suffix_of(path, ".html", ".htm")
     return write_whole(path, page_html(page))
-
-
-def _require_suffix(path: StrPath, *suffixes: str) -> None:
-    if (suffix := Path(path).suffix).lower() not in suffixes:
-        found = f"the suffix {shown(suffix)}" if suffix else "no suffix"
-        raise FileError(f"Cannot write {path}: found {found}. Use {suffixes[0]}.")
 
 
 def _name(network: Network, otherwise: str) -> str:
@@ -162,10 +157,10 @@ def _only(most: int, total: int, what: str) -> str:
 
 def _model(network: Network, x: NDArray[Any], y: NDArray[Any]) -> list[Section]:
     hint = "Hover over a line or a node for its numbers. Drag to move; Ctrl and the wheel zoom."
-    if is_readable(network.graph):
+    if network.n_weights <= _LONGEST_FORMULA:
         formula = Section("Formula", formula=printed(network.graph, x))
     else:
-        why = f"With more than {READABLE_WEIGHTS} weights, it is too long to show here."
+        why = f"With more than {_LONGEST_FORMULA} weights, it is too long to show here."
         formula = Section("Formula", f"{why} Export the model to get it.")
     picture = Section("Network", hint, pictures=pictures(network.graph))
     return [picture, formula, _predictions(network, x, y)]

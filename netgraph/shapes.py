@@ -13,7 +13,7 @@ from netgraph.network import Network
 from netgraph.spec.base import Model
 from netgraph.spec.limits import MAX_UNITS
 from netgraph.spec.models import Degree, Layer
-from netgraph.spec.names import unit_names
+from netgraph.spec.names import input_names, unit_names
 
 Size = int | Sequence[Any]
 
@@ -117,5 +117,4 @@ def _plain(value: Any) -> Any:
 def _inputs(size: Size) -> Size:
     if isinstance(size, Sequence):
         return size
-    count = len(unit_names(Layer.parse({"name": "x", "units": size}, "sizes[0]")))
-    return [f"x{index}" for index in range(count)]
+    return input_names(len(unit_names(Layer.parse({"name": "x", "units": size}, "sizes[0]"))))

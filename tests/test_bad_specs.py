@@ -108,6 +108,14 @@ def test_limits_are_met_before_anything_is_expanded(layers, limit, monkeypatch):
         ng.Network({"inputs": ["a"], "layers": layers})
 
 
+def test_written_terms_are_counted_before_they_are_parsed(tmp_path, monkeypatch):
+    monkeypatch.setattr("netgraph.spec.text.MAX_WEIGHTS", 2)
+    ng.load(ng.mlp([["of", '"of":'], 1]).save(tmp_path / "net.json"))
+    (tmp_path / "net.json").write_text('[{"of": "a"}, {"of": "b"}, {"of": "c"}, broken')
+    with pytest.raises(ng.SpecError, match="found 3 weights; the limit is 2"):
+        ng.load(tmp_path / "net.json")
+
+
 def test_categories_are_counted_together(monkeypatch):
     monkeypatch.setattr("netgraph.spec.products.comb", counting := Mock(wraps=math.comb))
     inputs = [{"name": f"c{index}", "levels": [0, 1]} for index in range(2000)]

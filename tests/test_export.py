@@ -3,6 +3,7 @@
 import ctypes
 import json
 import runpy
+import shutil
 import subprocess
 import sys
 
@@ -143,6 +144,14 @@ def test_each_export_gives_the_labels_as_they_were_spelt(tmp_path):
 def test_the_c_function_is_named_after_the_file(stem, function, tmp_path):
     path = network(["x"], [unit("y", {"x": 2.0})]).export(tmp_path / f"{stem}.c")
     assert hasattr(compiled(path, *STRICT_C, "-O2"), function)
+
+
+@pytest.mark.skipif(not shutil.which("gcc"), reason="needs gcc")
+def test_c_cannot_be_compiled_without_its_tests_for_gaps(tmp_path):
+    path = network(["x"], [unit("y", {"x": 2.0})]).export(tmp_path / "model.c")
+    check = ["gcc", "-fsyntax-only", "-ffast-math", path]
+    assert b"needs NaN for gaps" in subprocess.run(check, capture_output=True).stderr
+    subprocess.run([*check, "-fno-finite-math-only"], check=True)
 
 
 def test_the_python_file_needs_no_package(tmp_path):

@@ -13,14 +13,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import netgraph as ng
-from netgraph.exchange.printed import is_readable, printed
+from netgraph.exchange.printed import printed
 
 A = {"name": "a", "center": 2.0, "scale": 4.0}
 B = {"name": "b", "center": -1.0, "scale": 0.5}
 
 
 def lines_of(model):
-    return [f"{line.name} = {line.right}" for line in printed(model.graph).lines]
+    return [f"{line.name} = {' '.join(line.pieces)}" for line in printed(model.graph).lines]
 
 
 def read_out(formula, model, rows):
@@ -33,7 +33,8 @@ def read_out(formula, model, rows):
             np.array([*column.levels, ""])[values.astype(int)] if column.levels else values
         )
     for line in formula.lines:
-        text = re.sub(r"\[(\w+) = (\w+)\]", r"(1.0*(\1 == '\2'))", line.right).replace("^", "**")
+        text = re.sub(r"\[(\w+) = (\w+)\]", r"(1.0*(\1 == '\2'))", " ".join(line.pieces))
+        text = text.replace("^", "**")
         known[line.name] = eval(text, known)
     return known
 
@@ -129,11 +130,6 @@ def test_a_constant_is_rounded_against_its_columns_scale():
     model = network(["x"], [unit("y", {}, bias=0.123456)], outputs)
     assert lines_of(model) == ["y = 1000.25"]
     assert model.formula()["y"].is_Number
-
-
-def test_a_caller_can_tell_that_a_formula_is_too_long_to_show():
-    assert is_readable(ng.mlp([20, 10]).graph)
-    assert not is_readable(ng.mlp([20, 11]).graph)
 
 
 def test_printing_does_not_import_sympy():

@@ -2,6 +2,7 @@
 
 import copy
 import json
+import os
 import pickle
 
 import networkx as nx
@@ -66,6 +67,16 @@ def test_a_saved_file_has_a_term_to_a_line_and_a_relative_table(tmp_path):
     assert '{"of": ["x0", "x1"], "weight": 0.1}' in text
     assert (json.loads(text)["format"], json.loads(text)["data"]) == (1, "../tables/t.csv")
     assert [path.name for path in (tmp_path / "out").iterdir()] == ["net.json"]
+
+
+def test_saving_keeps_a_file_private_and_a_pipe_a_pipe(tmp_path):
+    net, private, pipe = ng.mlp([2, 1]), tmp_path / "private.json", tmp_path / "pipe"
+    private.touch(0o600)
+    assert net.save(private).stat().st_mode & 0o777 == 0o600
+    os.mkfifo(pipe)
+    with os.fdopen(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
+        assert net.save(pipe).is_fifo()
+        assert reader.read() == private.read_bytes()
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,13 @@ from netgraph.spec.columns import label_text
 
 _MOST_SPELT_OUT = 32
 """Longer sums go into tables: spelt out, 100,000 weights keep an optimising compiler very busy."""
+_HEADERS = """\
+#include <math.h>
+
+#if defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__
+#error "This needs NaN for gaps. Compile it with -fno-finite-math-only after -ffast-math or -Ofast."
+#endif
+"""
 _NODES = "static const struct { int column, level; double center, scale, fill; } nodes"
 # Left to spread by itself, a NaN would spare some outputs, and an infinity most.
 _ENCODING = """\
@@ -45,7 +52,7 @@ def c_source(plan: Plan, stem: str) -> Iterator[str]:
     yield " *"
     yield " * An infinity, or a gap where none may be, makes every output NaN."
     yield " */"
-    yield "#include <math.h>\n"
+    yield _HEADERS
     yield f"{signature};\n"
     yield from _texts(f"{prefix}_input_names", [column.name for column in plan.inputs])
     yield from _texts(f"{prefix}_output_names", plan.output_names())
@@ -124,6 +131,9 @@ def _array(declaration: str, items: list[str]) -> list[str]:
 
 def _quoted(text: str) -> str:
     """A string literal that is also safe in a comment: no trigraph, and no end of comment."""
+
+    if text.isascii() and text.isidentifier():
+        return f'"{text}"'
 
     def octal(part: str) -> str:
         return "".join(f"\\{byte:03o}" for byte in part.encode())

@@ -8,11 +8,6 @@ from netgraph.spec.products import Source
 Document = dict[str, Any]
 
 
-def input_names(count: int) -> list[str]:
-    """Named as the one-line constructors name them."""
-    return [f"x{index}" for index in range(count)]
-
-
 def output_names(count: int) -> list[str]:
     return ["y"] if count == 1 else [f"y_{index}" for index in range(count)]
 

@@ -4,6 +4,7 @@ Scales go into the coefficients, and so does a centre where that adds no term.
 """
 
 from collections import defaultdict
+from functools import lru_cache
 from math import prod
 
 from netgraph.exchange.plan import Factor, Plan, Reading, Result, Step, finite
@@ -13,6 +14,8 @@ _MOST_CANCELLATION = 50.0
 """Multiplying out (x - center) makes terms that cancel, and so costs digits: this many fold."""
 
 Factors = tuple[Factor, ...]
+_shared = lru_cache(2**14)
+"""The units of a layer have the same terms, so each term is worked out once."""
 
 
 def in_own_units(plan: Plan) -> Plan:
@@ -58,6 +61,7 @@ def _unscaled(step: Step) -> Step:
     return step._replace(bias=bias, terms=sorted(terms, key=lambda term: len(term[1])))
 
 
+@_shared
 def _ordered(factors: Factors) -> Factors:
     """Columns in their order, then units."""
     return tuple(sorted(factors, key=lambda f: (1, f) if isinstance(f, int) else (0, f.position)))
@@ -67,14 +71,22 @@ def _expandable(terms: list[Factors]) -> set[Factors]:
     """The terms that give, when multiplied out, only terms that the unit has anyway."""
     expandable: set[Factors] = set()
     for factors in sorted(terms, key=len):
-        centred = {at: f for at, f in enumerate(factors) if isinstance(f, Reading) and f.center}
-        cancellation = prod(1 + abs(f.center) / f.scale for f in centred.values())
-        shorter = (factors[:at] + factors[at + 1 :] for at in centred)
-        if cancellation <= _MOST_CANCELLATION and expandable.issuperset(shorter):
+        shorter = _by_products(factors)
+        if shorter is not None and expandable.issuperset(shorter):
             expandable.add(factors)
     return expandable
 
 
+@_shared
+def _by_products(factors: Factors) -> list[Factors] | None:
+    """The term less each centred column; or None, if multiplying out would cost too many digits."""
+    centred = {at: f for at, f in enumerate(factors) if isinstance(f, Reading) and f.center}
+    if prod(1 + abs(f.center) / f.scale for f in centred.values()) > _MOST_CANCELLATION:
+        return None
+    return [factors[:at] + factors[at + 1 :] for at in centred]
+
+
+@_shared
 def _multiplied_out(factors: Factors, expand: bool) -> dict[Factors, float]:
     """A product as a polynomial in unscaled columns, which stay centred unless `expand`."""
     polynomial: dict[Factors, float] = {(): 1.0}

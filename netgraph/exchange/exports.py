@@ -6,23 +6,21 @@ from pathlib import Path
 
 import networkx as nx
 
-from netgraph.errors import FileError, NetgraphError, shown
+from netgraph.errors import NetgraphError
 from netgraph.exchange.c_source import c_source
 from netgraph.exchange.plan import plan_of
-from netgraph.exchange.printed import printed
 from netgraph.exchange.python_source import python_source
-from netgraph.files import StrPath, write_whole
+from netgraph.files import StrPath, suffix_of, write_whole
+from netgraph.graph.readonly import in_bulk
 
 
+@in_bulk()
 def export(graph: nx.DiGraph, path: StrPath) -> Path:
     """Write the live weights, with the columns' encoding built in."""
-    target = Path(path)
-    if not (write := _FORMATS.get(target.suffix.lower())):
-        raise FileError(
-            f"Cannot export to {path}: found the ending {shown(target.suffix)}. "
-            f"End the name with one of {', '.join(_FORMATS)}."
-        )
-    return write_whole(path, write(graph, target.stem))
+    return write_whole(path, _FORMATS[suffix_of(path, *_FORMATS)](graph, Path(path).stem))
+
+
+# These three load NumPy, onnx or SymPy, which C and Python should not wait for.
 
 
 def _onnx(graph: nx.DiGraph, _: str) -> bytes:
@@ -38,7 +36,13 @@ def _onnx(graph: nx.DiGraph, _: str) -> bytes:
 def _latex(graph: nx.DiGraph, _: str) -> str:
     from netgraph.exchange.latex import latex
 
-    return "".join(latex(graph))
+    return latex(graph)
+
+
+def _text(graph: nx.DiGraph, _: str) -> str:
+    from netgraph.exchange.printed import printed
+
+    return printed(graph).text()
 
 
 def _ended(lines: Iterable[str]) -> Iterable[str]:
@@ -50,5 +54,5 @@ _FORMATS: dict[str, Callable[[nx.DiGraph, str], bytes | str | Iterable[str]]] = 
     ".py": lambda graph, _: _ended(python_source(plan_of(graph))),
     ".onnx": _onnx,
     ".tex": _latex,
-    ".txt": lambda graph, _: printed(graph).text(),
+    ".txt": _text,
 }

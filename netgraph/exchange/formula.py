@@ -1,6 +1,5 @@
 """The exact formula, as SymPy expressions."""
 
-from collections import Counter
 from functools import lru_cache
 from types import SimpleNamespace
 from typing import Any
@@ -11,7 +10,8 @@ import sympy
 from netgraph.activations import ACTIVATIONS, FLOATS
 from netgraph.errors import SpecError
 from netgraph.exchange.equations import in_own_units
-from netgraph.exchange.plan import Factor, Plan, Reading, plan_of
+from netgraph.exchange.plan import Factor, Plan, Reading, plan_of, powers_of
+from netgraph.graph.readonly import in_bulk
 from netgraph.spec.names import unused_name
 
 MAX_DEPTH = 100
@@ -31,6 +31,7 @@ _SYMBOLS = SimpleNamespace(exp=sympy.exp, tanh=tanh, sin=sympy.sin, relu=lambda 
 _Z = sympy.Symbol("z")
 
 
+@in_bulk()
 def formula(graph: nx.DiGraph) -> dict[str, sympy.Expr]:
     """Each output in symbols named as the input columns; a category stands for its level's index.
 
@@ -77,12 +78,13 @@ def _number(value: float) -> sympy.Expr:
 def _column(plan: Plan, reading: Reading) -> sympy.Expr:
     symbol = sympy.Symbol(plan.inputs[reading.position].name)
     if reading.level is not None:
-        return sympy.Piecewise((1, sympy.Eq(symbol, reading.level)), (0, True))
+        holds = sympy.Eq(symbol, reading.level, evaluate=False)
+        return sympy.Piecewise((1, holds), (0, True), evaluate=False)
     return symbol - _number(reading.center)
 
 
 def _product(weight: float, factors: tuple[Factor, ...], values: dict[Factor, Any]) -> sympy.Expr:
-    powers = [values[f] if n == 1 else values[f] ** n for f, n in Counter(factors).items()]
+    powers = [values[f] if n == 1 else values[f] ** n for f, n in powers_of(factors)]
     return sympy.Mul(*[_number(weight)] * (weight != 1), *powers)
 
 
@@ -90,6 +92,7 @@ def _softmax(scores: list[sympy.Expr]) -> list[sympy.Expr]:
     """Written in differences, so that large scores give 0 and 1, not infinity over infinity."""
     probabilities = []
     for at, own in enumerate(scores):
-        others = (other + sympy.Mul(-1, own) for other in scores[:at] + scores[at + 1 :])
+        less = sympy.Mul(-1, own)
+        others = (sympy.Add(other, less) for other in scores[:at] + scores[at + 1 :])
         probabilities.append(sympy.Pow(sympy.Add(1, *map(sympy.exp, others)), -1))
     return probabilities

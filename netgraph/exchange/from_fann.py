@@ -8,8 +8,9 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from netgraph.errors import SpecError, shown
-from netgraph.exchange.documents import Document, column, input_names, output_names, unit
+from netgraph.exchange.documents import Document, column, output_names, unit
 from netgraph.spec.limits import MAX_UNITS, MAX_WEIGHTS
+from netgraph.spec.names import input_names
 from netgraph.spec.products import Source
 
 

@@ -9,9 +9,10 @@ import networkx as nx
 from pydantic import Field, StrictInt
 
 from netgraph.errors import SpecError, shown
-from netgraph.exchange.documents import Document, input_names, output_names, unit
+from netgraph.exchange.documents import Document, output_names, unit
 from netgraph.spec.base import Flag, Model, Name, Number
 from netgraph.spec.limits import MAX_UNITS, MAX_WEIGHTS
+from netgraph.spec.names import input_names
 from netgraph.spec.products import Source, source_of
 
 _ACTIVATIONS = {  # Ours, and the steepness that neat-python builds into its own.

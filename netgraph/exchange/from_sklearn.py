@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from netgraph.errors import SpecError, shown
-from netgraph.exchange.documents import Document, column, input_names, output_names, unit
-from netgraph.spec.names import unused_name
+from netgraph.exchange.documents import Document, column, output_names, unit
+from netgraph.spec.names import input_names, unused_name
 
 _ACTIVATIONS = {"identity": "linear", "logistic": "sigmoid", "tanh": "tanh", "relu": "relu"}
 

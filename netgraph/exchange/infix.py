@@ -1,6 +1,7 @@
 """Arithmetic as text that C, Python and people all read."""
 
 from collections.abc import Iterable
+from functools import cache
 from types import SimpleNamespace
 from typing import Any
 
@@ -54,6 +55,7 @@ class _Text(Operand):
         return _Text(f" {operator} ".join(map(str, operands)), compound=True)
 
 
+@cache
 def activation_text(activation: str, relu: str) -> str:
     """An activation as a formula in z. `relu` is the language's pattern for that function."""
     patterns = {"exp": "exp({0})", "tanh": "tanh({0})", "sin": "sin({0})", "relu": relu}

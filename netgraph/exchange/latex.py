@@ -1,7 +1,6 @@
 """The printed formula as a LaTeX document."""
 
 import unicodedata
-from collections.abc import Iterator
 
 import networkx as nx
 import sympy
@@ -20,6 +19,7 @@ _ESCAPES = {
     "`": r"\textasciigrave{}",
     "'": r"\textquotesingle{}",
 }
+_GREEK = greek_letters_set - {"omicron", "lamda"}
 _PREAMBLE = r"""\documentclass{article}
 \usepackage{amsmath}
 \usepackage{iftex}
@@ -57,7 +57,7 @@ class _Latex(Notation):
         return rf"\displaystyle {sympy.latex(curve(activation))}"
 
 
-def latex(graph: nx.DiGraph) -> Iterator[str]:
+def latex(graph: nx.DiGraph) -> str:
     """A whole document. Each line is a paragraph, so that TeX breaks long sums and long pages."""
     formula = printed(graph, notation=_Latex())
     lines = [
@@ -65,9 +65,8 @@ def latex(graph: nx.DiGraph) -> Iterator[str]:
         for name, pieces in formula.lines
     ]
     body = "\n\n".join([*lines, r"\bigskip", *formula.legend, formula.rounding])
-    yield _PREAMBLE
-    yield from (_stand_in(c) for c in sorted(set(body)) if ord(c) > 0xFF)
-    yield _OPENING + body + "\n\n\\end{document}\n"
+    stand_ins = "".join(_stand_in(c) for c in sorted(set(body)) if ord(c) > 0xFF)
+    return f"{_PREAMBLE}{stand_ins}{_OPENING}{body}\n\n\\end{{document}}\n"
 
 
 def _stand_in(character: str) -> str:
@@ -79,6 +78,3 @@ def _stand_in(character: str) -> str:
         rf"  \ifcsname u8:\detokenize{{{character}}}\endcsname\else"
         rf"\DeclareUnicodeCharacter{{{code}}}{{{sign}}}\fi" + "\n"
     )
-
-
-_GREEK = greek_letters_set - {"omicron", "lamda"}

@@ -67,14 +67,16 @@ class Graph:
 
     def __init__(self, columns: int) -> None:
         self._nodes: list[onnx.NodeProto] = []
-        self._constants: list[onnx.TensorProto] = []
+        self._constants: dict[tuple[Any, ...], onnx.TensorProto] = {}
         self.input = Tensor(self, "inputs", np.float64, columns)
 
     def constant(self, value: ArrayLike, dtype: DTypeLike) -> str:
-        """An array keeps its own type."""
+        """An array keeps its own type. Equal constants are stored once."""
         array = value if isinstance(value, np.ndarray) else np.array(value, dtype)
-        self._constants.append(numpy_helper.from_array(array, f"c{len(self._constants)}"))
-        return self._constants[-1].name
+        key = array.dtype, array.shape, array.tobytes()
+        if key not in self._constants:
+            self._constants[key] = numpy_helper.from_array(array, f"c{len(self._constants)}")
+        return self._constants[key].name
 
     def node(self, kind: str, inputs: list[str], **attributes: Any) -> str:
         name = f"t{len(self._nodes)}"
@@ -88,7 +90,9 @@ class Graph:
             [helper.make_tensor_value_info(name, onnx.TensorProto.DOUBLE, ["rows", width])]
             for name, width in (("inputs", self.input.height), ("outputs", outputs.height))
         ]
-        graph = helper.make_graph(self._nodes, "network", ends[0], ends[1], self._constants)
+        graph = helper.make_graph(
+            self._nodes, "network", ends[0], ends[1], [*self._constants.values()]
+        )
         model = helper.make_model_gen_version(
             graph, opset_imports=[_OPSET], producer_name="netgraph"
         )

@@ -119,6 +119,11 @@ def plan_of(graph: nx.DiGraph) -> Plan:
     return Plan(inputs, steps, results)
 
 
+def powers_of(factors: tuple[Factor, ...]) -> list[tuple[Factor, int]]:
+    """Each distinct factor of a term, with how often it occurs."""
+    return [(factor, factors.count(factor)) for factor in dict.fromkeys(factors)]
+
+
 def finite(step: Step) -> Step:
     """Refuse a step whose numbers overflowed when a gain, scale or constant went into them."""
     if not math.isfinite(step.bias + sum(weight for weight, _ in step.terms)):

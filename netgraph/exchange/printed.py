@@ -1,6 +1,5 @@
 """The formula for people: a line for each unit, rounded as far as the predictions allow."""
 
-from collections import Counter
 from decimal import ROUND_UP, Context
 from typing import NamedTuple
 
@@ -8,20 +7,21 @@ import networkx as nx
 import numpy as np
 
 from netgraph.activations import ACTIVATIONS
-from netgraph.errors import SpecError
+from netgraph.errors import SpecError, counted
 from netgraph.exchange.equations import in_own_units
 from netgraph.exchange.infix import activation_text, packed, printable, signed
-from netgraph.exchange.plan import Factor, Plan, Reading, Step, plan_of
+from netgraph.exchange.plan import Factor, Plan, Reading, Step, plan_of, powers_of
 from netgraph.exchange.rounding import Floats, Rounded, fewest_digits, typical_rows
 from netgraph.graph.queries import count
 from netgraph.spec.columns import Label, label_text
 from netgraph.spec.names import unused_name
 
-READABLE_WEIGHTS = 200
-"""A formula with more weights than this is for a file, not for a screen."""
 MAX_WEIGHTS = 200_000
 _MOST_ROWS = 10_000
 _POINTS = 1_000
+_MOST_CELLS = 10**7
+"""The points x the columns and units: a value is held for each."""
+_WIDTH = 100
 
 
 class Line(NamedTuple):
@@ -29,10 +29,6 @@ class Line(NamedTuple):
 
     name: str
     pieces: list[str]
-
-    @property
-    def right(self) -> str:
-        return " ".join(self.pieces)
 
 
 class Printed(NamedTuple):
@@ -46,16 +42,16 @@ class Printed(NamedTuple):
     rounding: str
     """A sentence with the digits, the errors and the rows on which they were measured."""
 
-    def text(self, width: int = 100) -> str:
+    def text(self) -> str:
         """The lines, wrapped between terms, and then the sentences."""
         rows = []
         for name, pieces in self.lines:
             indent = " " * min(len(name) + 3, 16)
             first, *rest = pieces
-            wrapped = packed([f"{name} = {first}", *rest], width - len(indent))
+            wrapped = packed([f"{name} = {first}", *rest], _WIDTH - len(indent))
             rows.append(f"\n{indent}".join(wrapped))
         sentences = [
-            row for s in [*self.legend, self.rounding] for row in packed(s.split(" "), width)
+            row for s in [*self.legend, self.rounding] for row in packed(s.split(" "), _WIDTH)
         ]
         return "\n".join([*rows, "", *sentences]) + "\n"
 
@@ -90,11 +86,6 @@ class Notation:
         return f"{self.name(column)} = {spelt}"
 
 
-def is_readable(graph: nx.DiGraph) -> bool:
-    """Whether the formula is short enough to show in a terminal or a report."""
-    return count(graph)[0] <= READABLE_WEIGHTS
-
-
 def printed(
     graph: nx.DiGraph, rows: Floats | None = None, notation: Notation | None = None
 ) -> Printed:
@@ -109,8 +100,9 @@ def printed(
         )
     plan = in_own_units(plan_of(graph))
     if rows is None or not len(rows):
-        rows = typical_rows(plan, _POINTS)
-        where = f"{_POINTS:,} random points spread as the inputs' centres and scales suggest"
+        points = min(_POINTS, _MOST_CELLS // (len(plan.inputs) + len(plan.steps)))
+        rows = typical_rows(plan, points)
+        where = f"{points:,} random points spread as the inputs' centres and scales suggest"
     elif len(rows) > _MOST_ROWS:
         where = f"{_MOST_ROWS:,} of the {len(rows):,} rows of data"
         rows = rows[np.random.default_rng(0).choice(len(rows), _MOST_ROWS, replace=False)]
@@ -162,7 +154,7 @@ def _right(step: Step, names: dict[Factor, str], spell: Notation) -> list[str]:
     terms = [spell.number(step.bias)] if step.bias or not step.terms else []
     for weight, factors in step.terms:
         parts = [spell.number(abs(weight))] if abs(weight) != 1 else []
-        for factor, power in Counter(factors).items():
+        for factor, power in powers_of(factors):
             parts.append(spell.power.format(names[factor], power) if power > 1 else names[factor])
         terms.append("-" * (weight < 0) + spell.term.format(spell.times.join(parts)))
     pieces = signed(terms)
@@ -197,5 +189,5 @@ def _rounding(rounded: Rounded, where: str, spell: Notation) -> str:
         most = float(upwards(repr(rounded.errors[name])))
         changes.append(f"{what} by at most {inline(spell.number(most))}")
     moved = ", ".join(changes) if any(rounded.errors.values()) else "nothing"
-    digits = f"{rounded.digits} significant digit{'s' * (rounded.digits > 1)}"
+    digits = counted(rounded.digits, "significant digit")
     return f"Rounded to {digits}. On {where}, that changes {moved}."

@@ -1,16 +1,17 @@
 """The fewest significant digits that keep a formula's predictions."""
 
 import math
+from collections.abc import Mapping
 from functools import reduce
 from operator import mul
 from types import SimpleNamespace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from netgraph.activations import ACTIVATIONS
-from netgraph.exchange.plan import Factor, Plan, Reading
+from netgraph.exchange.plan import Plan, Reading, Step
 
 Floats = NDArray[np.float64]
 
@@ -32,7 +33,8 @@ class Rounded(NamedTuple):
 def fewest_digits(plan: Plan, rows: Floats) -> Rounded:
     """Round a plan from `in_own_units` as far as its predictions on `rows` allow."""
     with np.errstate(all="ignore"):
-        exact = _evaluate(plan, rows)
+        readings = plan.readings()
+        exact = _evaluate(plan, {each: _column(each, rows) for each in readings}, len(rows))
         usable = np.isfinite(exact).all(axis=0)
         if not usable.any():
             return Rounded(plan, _ALL_DIGITS, {r.column.name: 0.0 for r in plan.results})
@@ -43,27 +45,29 @@ def fewest_digits(plan: Plan, rows: Floats) -> Rounded:
             for column, row in zip(columns, exact, strict=True)
         ]
         for digits in range(1, _ALL_DIGITS + 1):
-            rounded = _rounded(plan, digits)
-            changes = np.abs(_evaluate(rounded, rows) - exact).max(axis=1)
+            shorter = {each: _short_reading(plan, each, digits) for each in readings}
+            rounded = plan._replace(steps=_short_steps(plan, digits))
+            values = {each: _column(short, rows) for each, short in shorter.items()}
+            changes = np.abs(_evaluate(rounded, values, len(rows)) - exact).max(axis=1)
             if (changes <= allowed).all():
                 break
     errors: dict[str, float] = {}
     for column, change in zip(columns, changes.tolist(), strict=True):
         errors[column.name] = max(change, errors.get(column.name, 0.0))
-    return Rounded(rounded, digits, errors)
+    return Rounded(_reading(rounded, shorter), digits, errors)
 
 
 def typical_rows(plan: Plan, count: int) -> Floats:
     """Seeded rows: each number normal about its centre with its scale, each level as likely."""
     random = np.random.default_rng(0)
-    return np.column_stack(
+    return np.array(
         [
             random.integers(len(column.levels), size=count).astype(float)
             if column.levels
             else random.normal(column.center or 0, column.scale or 1, count)
             for column in plan.inputs
         ]
-    )
+    ).T
 
 
 def _spread(predictions: Floats, scale: float | None) -> float:
@@ -73,24 +77,37 @@ def _spread(predictions: Floats, scale: float | None) -> float:
     return scale or abs(float(predictions[0]))
 
 
-def _rounded(plan: Plan, digits: int) -> Plan:
-    def short(value: float, scale: float | None = None) -> float:
-        """A centre, such as a year, is only as good as its last digit is beside the scale."""
-        extra = max(_exponent(value) - _exponent(scale), 0) if scale and value else 0
-        return float(f"{value:.{digits + extra}g}")
+def _short(value: float, digits: int, scale: float | None = None) -> float:
+    """A centre, such as a year, is only as good as its last digit is beside the scale."""
+    if scale and value:
+        digits += max(_exponent(value) - _exponent(scale), 0)
+    return float(f"{value:.{digits}g}")
 
-    readings: dict[Factor, Factor] = {}
-    for reading in plan.readings():
-        scale = plan.inputs[reading.position].scale or 1.0
-        fill = reading.fill and short(reading.fill, scale)
-        readings[reading] = reading._replace(center=short(reading.center, scale), fill=fill)
+
+def _short_reading(plan: Plan, reading: Reading, digits: int) -> Reading:
+    scale = plan.inputs[reading.position].scale or 1.0
+    fill = reading.fill and _short(reading.fill, digits, scale)
+    return reading._replace(center=_short(reading.center, digits, scale), fill=fill)
+
+
+def _short_steps(plan: Plan, digits: int) -> list[Step]:
     scales = {result.steps[0]: result.column.scale for result in plan.results}
-    steps = [
-        step._replace(
-            bias=short(step.bias, scales.get(index)),
-            terms=[(short(w), tuple(readings.get(f, f) for f in term)) for w, term in step.terms],
+    return [
+        Step(
+            name,
+            activation,
+            _short(bias, digits, scales.get(index)),
+            [(_short(weight, digits), factors) for weight, factors in terms],
         )
-        for index, step in enumerate(plan.steps)
+        for index, (name, activation, bias, terms) in enumerate(plan.steps)
+    ]
+
+
+def _reading(plan: Plan, others: Mapping[Any, Reading]) -> Plan:
+    """The plan with its readings swapped for others."""
+    steps = [
+        step._replace(terms=[(w, tuple(map(others.get, term, term))) for w, term in step.terms])
+        for step in plan.steps
     ]
     return plan._replace(steps=steps)
 
@@ -99,11 +116,10 @@ def _exponent(value: float) -> int:
     return math.floor(math.log10(abs(value)))
 
 
-def _evaluate(plan: Plan, rows: Floats) -> Floats:
-    """The outputs, as (outputs, rows)."""
-    values: dict[Factor, Floats] = {each: _column(each, rows) for each in plan.readings()}
+def _evaluate(plan: Plan, values: dict[Any, Floats], count: int) -> Floats:
+    """The outputs, as (outputs, rows). `values` has the readings', and gets the steps'."""
     for index, step in enumerate(plan.steps):
-        total = np.full(len(rows), step.bias)
+        total = np.full(count, step.bias)
         for weight, factors in step.terms:
             total += weight * reduce(mul, map(values.__getitem__, factors))
         values[index] = ACTIVATIONS[step.activation].value(_ARRAYS, total)

@@ -35,9 +35,9 @@ def label_text(label: Label) -> str:
 
 def _check_labels(column: Model, key: str, numeric_keys: tuple[str, ...]) -> None:
     labels = getattr(column, key)
-    for counts in (Counter(labels), Counter(map(label_text, labels))):
-        label, count = counts.most_common(1)[0]
-        if count > 1:
+    for forms in (labels, list(map(label_text, labels))):
+        if len(set(forms)) < len(forms):
+            label, _ = Counter(forms).most_common(1)[0]
             raise fault(f"{shown(label)} is listed twice. Remove one.", key)
     for other in numeric_keys:
         if getattr(column, other) is not None:

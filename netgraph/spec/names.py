@@ -14,6 +14,11 @@ def unit_names(layer: Layer) -> list[str]:
     return [unit if isinstance(unit, str) else unit.name for unit in layer.units or [layer.name]]
 
 
+def input_names(count: int) -> list[str]:
+    """What inputs are called where nothing names them."""
+    return [f"x{index}" for index in range(count)]
+
+
 def unused_name(name: str, taken: Container[str], suffix: str = "_") -> str:
     """`name`, lengthened until it is none of `taken`."""
     while name in taken:

@@ -7,13 +7,23 @@ from json.encoder import encode_basestring
 from typing import Any
 
 from netgraph.errors import SpecError, shown
+from netgraph.files import StrPath, read_bytes
 from netgraph.spec.base import json_path
+from netgraph.spec.limits import MAX_SPEC_BYTES, MAX_WEIGHTS
 
 
 class _Repeated(dict[str, Any]):
     """An object in which `key` stood twice."""
 
     key: str
+
+
+def read_spec(path: StrPath) -> Any:
+    """A file's JSON. Its terms are counted first, since parsing too many would take gigabytes."""
+    content = read_bytes(path, MAX_SPEC_BYTES)
+    if (terms := content.count(b'"of":')) > MAX_WEIGHTS:
+        raise SpecError(f"found {terms:,} weights; the limit is {MAX_WEIGHTS:,}. Use fewer terms.")
+    return parse_json(content)
 
 
 def parse_json(content: bytes | str) -> Any:

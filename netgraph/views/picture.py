@@ -12,8 +12,8 @@ from pathlib import Path
 import networkx as nx
 import pygraphviz
 
-from netgraph.errors import FileError, shown
-from netgraph.files import StrPath, write_whole
+from netgraph.files import StrPath, suffix_of, write_whole
+from netgraph.graph.readonly import in_bulk
 from netgraph.views.drawing.detail import panel_of
 from netgraph.views.drawing.dot import Sheet
 from netgraph.views.drawing.layout import arrange
@@ -21,7 +21,6 @@ from netgraph.views.drawing.style import FONT
 from netgraph.views.drawing.text import printable
 from netgraph.views.drawing.wires import route
 
-_SUFFIXES = (".svg", ".png", ".pdf", ".dot")
 _DPI = 192
 _MOST_PIXELS = 5_000_000
 _GRAPHVIZ = threading.Lock()
@@ -34,10 +33,7 @@ def draw(graphs: Sequence[nx.DiGraph], path: StrPath, *, removed: bool = False) 
 
     Two graphs are shown as before and after. `removed` adds, faintly, what reaches no output.
     """
-    suffix = Path(path).suffix.lower()
-    if suffix not in _SUFFIXES:
-        found = f"the suffix {shown(Path(path).suffix)}" if suffix else "no suffix"
-        raise FileError(f"Cannot draw {path}: found {found}. Use .svg, .png, .pdf or .dot.")
+    suffix = suffix_of(path, ".svg", ".png", ".pdf", ".dot")
     if suffix == ".svg":
         return write_whole(path, svg(graphs, removed=removed))
     sheet = _sheet(graphs, removed)
@@ -64,6 +60,7 @@ def svg(graphs: Sequence[nx.DiGraph], *, removed: bool = False) -> str:
     return _GROUP.sub(group, re.sub(r"<!--.*?-->\n", "", text[text.index("<svg") :]))
 
 
+@in_bulk()
 def _sheet(graphs: Sequence[nx.DiGraph], removed: bool) -> Sheet:
     panels = [panel_of(graph, removed) for graph in graphs]
     for panel in panels:
