@@ -11,6 +11,7 @@ from sklearn.utils import check_array, check_random_state, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from netgraph.errors import DataError
 from netgraph.fitting import FitSettings, fit_described
 from netgraph.tables.describe import Described, Task, describe
 from netgraph.tables.frames import library
@@ -100,6 +101,11 @@ class SparseClassifier(ClassifierMixin, _SparseEstimator):  # type: ignore[misc]
         check_classification_targets(labels)
         # Every label is a class here, even one that a table would read as a gap, such as NA.
         self.classes_, codes = np.unique(labels, return_inverse=True)
+        if "" in self.classes_.tolist():
+            raise DataError(
+                f"y, row {labels.tolist().index('')} (counting from 0): the class is empty text. "
+                "Give it a name, or remove the row."
+            )
         table = self._described(rows, y, codes, "classification")
         return self._search(table._replace(classes=self.classes_.tolist()))
 

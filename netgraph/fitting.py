@@ -5,6 +5,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
+import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field, field_validator
 
 from netgraph.errors import SpecError, shown, suggestion
@@ -50,7 +52,7 @@ class Fit:
         """The validation score and the parameters of a linear and of a dense network."""
         self.unfinished = found.unfinished
         """The families of networks that time ran out for."""
-        networks = [Network(columns.document(model)).compact() for model in found.models]
+        networks = [Network._of(columns.graph(model)) for model in found.models]
         self.network = networks[found.chosen]
         self.score = found.scores[found.chosen]
         """The chosen size's score on held-out rows; `score_note` says how it was measured."""
@@ -82,17 +84,26 @@ class Fit:
 
     @cached_property
     def training_score(self) -> float:
-        """The chosen network's own score, on the rows that it was fitted to."""
-        predicted, actual = self.network._prediction.of_values(self.x), self.y[:, 0]
+        """The chosen network's own score, on all rows."""
+        actual = self.y[:, 0]
         if self.metric == "accuracy":
-            return float((predicted.argmax(axis=1) == actual).mean())
-        return float(1 - ((predicted[:, 0] - actual) ** 2).mean() / (actual.var() or 1))
+            return float((self._predicted == actual).mean())
+        unit = (
+            self.network.outputs[0].scale or 1
+        )  # In the target's own, squares may be out of range.
+        return float(1 - (((self._predicted - actual) / unit) ** 2).mean() / (actual / unit).var())
 
     @cached_property
     def never_predicted(self) -> list[Label]:
         """The classes that the chosen network gives to none of the rows that it was fitted to."""
-        given = self.network._prediction.of_values(self.x).argmax(axis=1)
-        return [c for i, c in enumerate(self.network.outputs[0].classes or ()) if i not in given]
+        classes = self.network.outputs[0].classes or ()
+        return [label for index, label in enumerate(classes) if index not in self._predicted]
+
+    @cached_property
+    def _predicted(self) -> NDArray[Any]:
+        """For each row, as in `y`, the number or the likeliest class."""
+        scores = self.network._prediction.of_values(self.x)
+        return np.asarray(scores.argmax(axis=1) if self.metric == "accuracy" else scores[:, 0])
 
     @property
     def networks(self) -> list[Network]:

@@ -52,6 +52,12 @@ def test_every_label_is_a_class_of_its_own(labels):
     assert model.predict(X).tolist() == model.network_.predict(X)[:, 0].tolist() == y.tolist()
 
 
+def test_an_empty_label_is_refused_before_the_search(monkeypatch):
+    monkeypatch.delattr("netgraph.fitting.search")
+    with pytest.raises(ng.DataError, match=r"row 1 .* empty"):
+        ng.SparseClassifier().fit(np.eye(20), ["a", ""] * 10)
+
+
 def test_a_model_fitted_to_an_array_reads_a_frame_by_position():
     X = np.random.default_rng(0).normal(size=(30, 2))
     model = ng.SparseRegressor(families=["linear"], n_jobs=1).fit(X, X[:, 1])

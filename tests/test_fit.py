@@ -1,5 +1,10 @@
 """`fit`: from a table to the smallest network that predicts it."""
 
+import math
+import re
+import time
+from itertools import count
+
 import numpy as np
 import polars as pl
 import pytest
@@ -11,6 +16,7 @@ from netgraph.engine.layout import cpu_layout
 from netgraph.engine.program import schedule
 from netgraph.engine.state import Mode
 from netgraph.search.families import design
+from netgraph.search.folds import Fold
 from netgraph.search.sample import Sample
 from netgraph.search.surgeon import _inverse
 from netgraph.spec.products import factors_of
@@ -107,6 +113,56 @@ def test_ctrl_c_gives_the_best_so_far(specs, ctrl_c):
         ng.fit(specs / "pumps.csv", "power", progress=progress)
     assert stop.value.result.unfinished
     assert stop.value.result.training_score > 0.99
+
+
+def test_ctrl_c_before_every_fold_is_done_keeps_those_that_are(specs, monkeypatch, ctrl_c):
+    explore, calls = Fold.explore, count()
+
+    def pressed_on_the_fourth(fold, family, stopping):
+        if next(calls) == 3:
+            ctrl_c()
+            while not stopping():
+                time.sleep(0.001)
+        explore(fold, family, stopping)
+
+    monkeypatch.setattr(Fold, "explore", pressed_on_the_fourth)
+    with pytest.raises(ng.Interrupted) as stop:
+        ng.fit(specs / "pumps.csv", "power", jobs=1)
+    assert "over 3 folds" in stop.value.result.score_note
+    assert stop.value.result.training_score > 0.8
+
+
+def test_after_ctrl_c_nothing_is_refitted_on_all_of_a_long_table(monkeypatch, ctrl_c):
+    monkeypatch.setattr("netgraph.search.run.SEARCH_ROWS", 300)
+    table, rows = Sample.table, []
+    monkeypatch.setattr(Sample, "table", lambda *a: rows.append(len(a[0])) or table(*a))
+    X = np.random.default_rng(0).normal(size=(5000, 3))
+    with pytest.raises(ng.Interrupted) as stop:
+        ng.fit(
+            X,
+            2 * X[:, 0],
+            families=["linear"],
+            progress=lambda p: p.stage == "trying families" and ctrl_c(),
+        )
+    assert (max(rows), stop.value.result.kept) == (300, ["x0"])
+
+
+@pytest.mark.parametrize("unit", [1e-300, 1e200])
+def test_the_size_of_the_numbers_changes_nothing(unit):
+    x, noise = np.random.default_rng(0).normal(size=(2, 100))
+    plain, scaled = (ng.fit(x * k, (x + noise) * k, families=["linear"]) for k in (1, unit))
+    assert scaled.score == pytest.approx(plain.score, abs=1e-3)
+    assert scaled.training_score == pytest.approx(plain.training_score, abs=1e-3)
+
+
+def test_hidden_units_are_numbered_as_a_formula_gives_them(tmp_path, monkeypatch):
+    monkeypatch.setattr("netgraph.search.run._FOLDS", [(math.inf, 2)])
+    X = np.random.default_rng(0).normal(size=(200, 3))
+    for network in ng.fit(X, np.sin(2 * X).sum(axis=1), families=["sigma-pi"]).networks:
+        text = network.export(tmp_path / "model.txt").read_text()
+        numbers = [int(number) for number in re.findall(r"^h(\d+) =", text, re.M)]
+        assert numbers == list(range(1, len(numbers) + 1))
+    assert len(numbers) > 2
 
 
 def test_noise_gives_next_to_nothing():

@@ -108,8 +108,7 @@ def _say_summary(found: "Fit", overridden: bool) -> None:
     rows = [[name, f"{size:,}", f"{score:z.3f}"] for name, (score, size) in rivals.items()]
     say_table([["network", "parameters", f"validation {found.metric}"], *rows], left=1)
     say(f"\n{found.score_note}")
-    own = f"{found.training_score:z.3f}"
-    say(f"The saved network is refitted on all rows, and scores {own} on them.")
+    say(f"The saved network is refitted, and scores {found.training_score:z.3f} on all rows.")
     if output.classes:
         commonest = max((found.y == index).mean() for index in range(len(output.classes)))
         say(f"Always answering the commonest class would score {commonest:.3f}.")

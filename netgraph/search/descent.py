@@ -1,6 +1,6 @@
 """One generous network, trained and then pruned to nothing: a model for each size on the way."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from netgraph.engine.circuit import FREE, MASKED, WEIGHT
 from netgraph.engine.trainer import NO_DIARY
 from netgraph.search.families import design
 from netgraph.search.sample import Sample
-from netgraph.search.surgeon import Model, Surgeon, alive
+from netgraph.search.surgeon import Model, Stopping, Surgeon, alive
 from netgraph.spec.columns import Output
 from netgraph.spec.settings import Adam, Penalty, Stop, Train, Validation
 from netgraph.training.problem import Problem
@@ -23,7 +23,6 @@ CURVATURE_WORK, CURVATURE_SIZES = 2e7, (40, 140)
 """Curvature costs rows x parameters^2 a step. Larger networks are thinned by Adam and L1."""
 SIZES = np.unique(np.r_[0:16, 16 * 1.12 ** np.arange(100)].round().astype(np.int64))
 """The sizes that models are kept at: all up to 16, and then 12% apart."""
-Stopping = Callable[[], bool]
 
 
 def descend(surgeon: Surgeon, l1: float, seed: int, stopping: Stopping) -> Iterator[Model]:
@@ -44,6 +43,8 @@ def descend(surgeon: Surgeon, l1: float, seed: int, stopping: Stopping) -> Itera
             model = _sparsified(
                 surgeon, model, seed + size, steps // 12, l1 / 2, _RATE / 2, stopping
             )
+    if stopping():  # The model may still be far too large for its curvature.
+        return
     model, _, curve = surgeon.refit(model, 15, stopping)
     while not stopping():
         yield model
@@ -85,6 +86,8 @@ def _sparsified(
     stopping: Stopping,
 ) -> Model:
     """Adam under an L1 penalty that follows the noise, as the lasso's does. Zeros are dropped."""
+    if stopping():
+        return model
     rows, fresh = surgeon.sample.n_train, np.isnan(model.numbers).any()
     noise = 0.3 if fresh else surgeon.curvature.predict(model.numbers, 0, rows)[1] / rows
     noise = min(np.nan_to_num(noise, nan=1.0), 1) / (2 if surgeon.sample.n_classes else 1)

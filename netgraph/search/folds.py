@@ -1,7 +1,6 @@
 """What is learnt on one fold: each family's models, scored on the rows that the fold holds out."""
 
 import math
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +10,7 @@ from netgraph.search.descent import blank, descend, early_stopped
 from netgraph.search.families import Design, design, with_parts
 from netgraph.search.growth import grown_terms
 from netgraph.search.sample import Sample
-from netgraph.search.surgeon import Model, Surgeon
+from netgraph.search.surgeon import Model, Stopping, Surgeon
 
 _POLYNOMIAL_TERMS, _MOST_FEEDS = 48, 64
 _MOST_SOLVED = 200
@@ -45,9 +44,12 @@ class Fold:
         self._useful: list[Factors] = []
         """The polynomial's terms that are clearly more than chance, the weightiest first."""
 
-    def explore(self, family: str, stopping: Callable[[], bool]) -> None:
+    def explore(self, family: str, stopping: Stopping) -> None:
         """Prune one family's network down to nothing. A path that is cut short is not kept."""
-        surgeon = Surgeon(self._design(family), self.sample)
+        start = self._design(family, stopping)
+        if stopping():
+            return
+        surgeon = Surgeon(start, self.sample)
         seed = self.seed + 1000 * list(FAMILIES).index(family)
         path = [
             self._scored(surgeon, model)
@@ -63,30 +65,30 @@ class Fold:
             by_survival = (t for m in reversed(models) for t in m.design.terms_of(m.live))
             self._useful = [term for term in dict.fromkeys(by_survival) if term in useful]
 
-    def linear(self, stopping: Callable[[], bool]) -> Scored:
+    def linear(self, stopping: Stopping) -> Scored:
         """The baseline that reads every node: least squares, or logistic regression."""
-        surgeon = Surgeon(self._design("linear"), self.sample)
+        surgeon = Surgeon(self._design("linear", stopping), self.sample)
         if surgeon.design.circuit.n_terms > _MOST_SOLVED:
             return self._scored(surgeon, early_stopped(surgeon, self.seed, stopping))
         return self._scored(surgeon, surgeon.refit(blank(surgeon), 15, stopping)[0])
 
-    def dense(self, stopping: Callable[[], bool]) -> Scored:
+    def dense(self, stopping: Stopping) -> Scored:
         """The baseline that a user might train: 16 tanh units, stopped early."""
         surgeon = Surgeon(design("dense", self.sample, [], ["tanh"] * 16, self._plain), self.sample)
         return self._scored(surgeon, early_stopped(surgeon, self.seed, stopping))
 
-    def _design(self, family: str) -> Design:
+    def _design(self, family: str, stopping: Stopping) -> Design:
         sample, plain = self.sample, self._plain
         if family == "linear":
             return design(family, sample, plain)
         if family == "polynomial":
             count = min(_POLYNOMIAL_TERMS // (1 + (sample.n_classes > 2)), sample.n_train // 4 + 2)
-            return design(family, sample, grown_terms(sample, count))
+            return design(family, sample, grown_terms(sample, count, stopping))
         if family == "raw polynomial":
             return design(family, sample, with_parts(self._useful), centred=False)
         if len(plain) > _MOST_FEEDS:  # Hidden units would overfit on so many, and take too long.
             used = {(node,) for factors in self._useful for node in factors}
-            plain = sorted(used.union(grown_terms(sample, _MOST_FEEDS // 4, degree=1)))
+            plain = sorted(used.union(grown_terms(sample, _MOST_FEEDS // 4, stopping, degree=1)))
         products = [factors for factors in self._useful if len(factors) > 1]
         if family == "sigma-pi":
             return design(family, sample, plain, ["tanh"] * 8, plain, paired=8)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from netgraph.engine.circuit import Factors
 from netgraph.search.sample import Sample
+from netgraph.search.surgeon import Stopping
 
 MAX_DEGREE = 4
 _ALL_PAIRS_UP_TO = 24
@@ -18,9 +19,12 @@ _ALL_PAIRS_UP_TO = 24
 _PARENTS = 600
 _SHORTLIST = 60
 _PER_ROUND = 8
+_Rows = NDArray[np.float32]
 
 
-def grown_terms(sample: Sample, count: int, degree: int = MAX_DEGREE) -> list[Factors]:
+def grown_terms(
+    sample: Sample, count: int, stopping: Stopping, degree: int = MAX_DEGREE
+) -> list[Factors]:
     """Up to `count` terms, in the order in which they help a least-squares fit."""
     nodes = sample.nodes[: sample.n_train]
     rows, width = nodes.shape
@@ -30,23 +34,22 @@ def grown_terms(sample: Sample, count: int, degree: int = MAX_DEGREE) -> list[Fa
     floor = 1e-11 * (residual**2).sum()
     basis = np.full((rows, 1), rows**-0.5)
     parents: list[Factors] = [()]
+    squares, ones = nodes**2, _columns(nodes, parents)
     if degree > 1:
-        parents += [
-            (i,)
-            for i in np.argsort(-_scores(nodes, nodes[:, :1] * 0 + 1, residual)[0])[
-                :_PARENTS
-            ].tolist()
-        ]
+        alone = _explained(nodes, ones, residual)[0] / _spread(nodes, squares, ones)[0]
+        parents += [(node,) for node in np.argsort(-alone.astype(np.float64))[:_PARENTS].tolist()]
     if degree > 2 and width <= _ALL_PAIRS_UP_TO:
         parents += [pair for pair in combinations(range(width), 2) if allowed(sample, pair)]
     # Of the many products of a high degree, some fit by chance, so they must do better to enter.
     hurdles = 2 * np.log(width + 1) * np.arange(degree + 1)
     chosen: list[Factors] = []
     seeds = _columns(nodes, parents)
-    while len(chosen) < count and (left := (residual**2).sum()) > floor:
+    spread = _spread(nodes, squares, seeds)
+    while len(chosen) < count and (left := (residual**2).sum()) > floor and not stopping():
         more = [t for t in chosen if len(t) < degree and t not in parents]
-        parents, seeds = parents + more, np.hstack([seeds, _columns(nodes, more)])
-        scores = _scores(nodes, seeds, residual) * (rows / left)
+        parents, seeds = parents + more, np.hstack([seeds, added := _columns(nodes, more)])
+        spread = np.vstack([spread, _spread(nodes, squares, added)])
+        scores = (_explained(nodes, seeds, residual) / spread).astype(np.float64) * (rows / left)
         scores -= hurdles[[len(parent) + 1 for parent in parents], None]
         shortlist = _shortlist(sample, parents, scores, set(chosen))
         columns = _columns(nodes, shortlist).astype(np.float64)
@@ -87,7 +90,7 @@ def _responses(sample: Sample) -> NDArray[np.float64]:
     return np.asarray(target - target.mean(axis=0))
 
 
-def _columns(nodes: NDArray[np.float32], terms: list[Factors]) -> NDArray[np.float32]:
+def _columns(nodes: _Rows, terms: list[Factors]) -> _Rows:
     columns = np.ones((len(terms), len(nodes)), np.float32)
     for column, factors in zip(columns, terms, strict=True):
         for node in factors:
@@ -95,13 +98,16 @@ def _columns(nodes: NDArray[np.float32], terms: list[Factors]) -> NDArray[np.flo
     return columns.T
 
 
-def _scores(
-    nodes: NDArray[np.float32], seeds: NDArray[np.float32], residual: NDArray[np.float64]
-) -> NDArray[np.float64]:
-    """(seeds, nodes): how much of the residual each seed times each node would explain alone."""
-    spread = (seeds**2).T @ nodes**2 - (seeds.T @ nodes) ** 2 / len(nodes)
-    explained = sum((seeds.T @ (nodes * r[:, None])) ** 2 for r in residual.T.astype(np.float32))
-    return np.asarray(explained / np.maximum(spread, 1e-3), np.float64)
+def _spread(nodes: _Rows, squares: _Rows, seeds: _Rows) -> _Rows:
+    """(seeds, nodes): the sum of squares of each seed times each node, about its mean."""
+    spread = (seeds**2).T @ squares - (seeds.T @ nodes) ** 2 / len(nodes)
+    return np.asarray(np.maximum(spread, 1e-3))
+
+
+def _explained(nodes: _Rows, seeds: _Rows, residual: NDArray[np.float64]) -> _Rows:
+    """Over `_spread`, how much of the residual each such product would explain alone."""
+    responses = residual.T.astype(np.float32)
+    return np.asarray(sum((seeds.T @ (nodes * each[:, None])) ** 2 for each in responses))
 
 
 def _shortlist(

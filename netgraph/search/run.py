@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from functools import partial
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,9 +13,9 @@ from threadpoolctl import threadpool_limits
 
 from netgraph.search.curve import Point, choice, cost, curve, held_out
 from netgraph.search.descent import compile_kernels
-from netgraph.search.folds import FAMILIES, Fold
+from netgraph.search.folds import FAMILIES, Fold, Scored
 from netgraph.search.sample import Sample, dealt, folds
-from netgraph.search.surgeon import Model, Surgeon
+from netgraph.search.surgeon import Model, Stopping, Surgeon
 from netgraph.training.monitor import Interrupted, Monitor
 
 SEARCH_ROWS = 30_000
@@ -71,9 +72,15 @@ def search(everything: Sample, limits: Limits, seed: int, monitor: Monitor) -> F
         if not stopping():
             fold.explore(family, stopping)
 
-    def other(point: Point) -> Model:
-        """After Ctrl-C only the chosen size is refitted. The others keep a fold's model."""
-        return point.models[-1] if monitor.stopping else _refitted(point, sample, False, late)
+    def baseline(train: Callable[[Fold, Stopping], Scored], fold: Fold) -> Scored | None:
+        return None if late() else train(fold, late)
+
+    def refitted(point: Point) -> Model:
+        """After Ctrl-C only the chosen size is refitted, and only on the sample."""
+        if point is not chosen:
+            return _refitted(point, sample, False, late, interrupted) or point.models[-1]
+        model = _refitted(point, everything, True, late, interrupted)
+        return model or _refitted(point, sample, True, late, bool) or point.models[-1]
 
     later = [family for family in list(FAMILIES)[2:] if family in limits.families]
     first = list(FAMILIES)[: 2 if later or "polynomial" in limits.families else 1]
@@ -84,9 +91,13 @@ def search(everything: Sample, limits: Limits, seed: int, monitor: Monitor) -> F
     ):
         run = partial(_run_all, pool, monitor)
         run("growing terms", [partial(explore, f, fold) for f in first for fold in every])
+        if interrupted() and limits.families[0] in every[0].paths:
+            # The folds that got as far as the first family are better than nothing.
+            n_folds = sum(limits.families[0] in fold.paths for fold in every[:n_folds])
+            every = [fold for fold in every if limits.families[0] in fold.paths]
         baselines = {}
         for name, train in (("linear", Fold.linear), ("dense", Fold.dense)):
-            scored = run(f"{name} baseline", [partial(train, f, late) for f in every[:n_folds]])
+            scored = run(f"{name} baseline", [partial(baseline, train, f) for f in every[:n_folds]])
             if not late():
                 baselines[name] = held_out(every, scored)[1], len(scored[0].model.live)
         run("trying families", [partial(explore, f, fold) for f in later for fold in every[:2]])
@@ -98,10 +109,8 @@ def search(everything: Sample, limits: Limits, seed: int, monitor: Monitor) -> F
             raise Interrupted
         points = curve(every, offered, limits.max_parameters)
         chosen = choice(points)
-        tasks = [partial(other, point) for point in points]
         index = next(i for i, point in enumerate(points) if point is chosen)
-        tasks[index] = partial(_refitted, chosen, everything, True, late)
-        models = run("refitting", tasks)
+        models = run("refitting", [partial(refitted, point) for point in points])
     unfinished = [family for family in limits.families if family not in {*finished, *beaten}]
     return Found(models, [p.score for p in points], index, baselines, n_folds, rows, unfinished)
 
@@ -135,13 +144,20 @@ def _thinned(sample: Sample, rng: np.random.Generator) -> Sample:
     return sample.rows(rows, rows[:0])
 
 
-def _refitted(point: Point, sample: Sample, trim: bool, late: Callable[[], bool]) -> Model:
+def _refitted(
+    point: Point, sample: Sample, trim: bool, late: Stopping, abandoned: Stopping
+) -> Model | None:
     """Of the folds' models, the one that does best after refitting on all these rows."""
-
-    def fitted(model: Model, iterations: int) -> tuple[Model, float]:
-        return Surgeon(model.design, sample).refit(model, iterations, late)[:2]
-
-    ranked = sorted((fitted(model, 0) for model in point.models), key=lambda fit: fit[1])
-    finalists = [fitted(model, 12) for model, _ in ranked[: 1 if len(sample) > 3000 else 3]]
-    best = min(finalists, key=lambda fit: fit[1])[0]
-    return Surgeon(best.design, sample).trimmed(best, late) if trim else best
+    finalists: list[tuple[Model, float, Surgeon]] = []
+    for model in point.models:
+        if abandoned():
+            return None
+        surgeon = Surgeon(model.design, sample)
+        finalists.append((model, surgeon.objective(model)[0], surgeon))
+        # Each surgeon holds a copy of the rows, so the others are let go at once.
+        finalists = sorted(finalists, key=itemgetter(1))[: 1 if len(sample) > 3000 else 3]
+    if abandoned():
+        return None
+    fits = [(*surgeon.refit(model, 12, late)[:2], surgeon) for model, _, surgeon in finalists]
+    best, _, surgeon = min(fits, key=itemgetter(1))
+    return surgeon.trimmed(best, late) if trim and not abandoned() else best

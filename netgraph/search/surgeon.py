@@ -17,6 +17,8 @@ from netgraph.engine.curvature import Curvature
 from netgraph.search.families import Design
 from netgraph.search.sample import Sample
 
+Stopping = Callable[[], bool]
+"""Asked now and then whether to wind up."""
 PRIOR = 0.3
 """One over a weight's expected square, on scaled columns."""
 _ITERATIONS = 6
@@ -76,7 +78,7 @@ class Surgeon:
         return curve, slope / noise - prior * model.numbers[model.live]
 
     def refit(
-        self, model: Model, iterations: int, late: Callable[[], bool] = bool
+        self, model: Model, iterations: int, late: Stopping = bool
     ) -> tuple[Model, float, Any]:
         """The improved model, its objective, and the last curvature that was computed."""
         value, noise = self.objective(model)
@@ -101,7 +103,7 @@ class Surgeon:
                 break
         return model, value, curve
 
-    def trimmed(self, model: Model, late: Callable[[], bool]) -> Model:
+    def trimmed(self, model: Model, late: Stopping) -> Model:
         """The model without parameters that are no more than chance, and that hardly matter."""
         model, value, curve = self.refit(model, 12, late)
         slight = min(self.price, self.sample.n_train * _SLIGHT / max(len(model.live), 1))
