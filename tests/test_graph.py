@@ -2,6 +2,7 @@
 
 import copy
 import json
+import os
 import pickle
 
 import networkx as nx
@@ -68,6 +69,16 @@ def test_a_saved_file_has_a_term_to_a_line_and_a_relative_table(tmp_path):
     assert [path.name for path in (tmp_path / "out").iterdir()] == ["net.json"]
 
 
+def test_saving_keeps_a_file_private_and_a_pipe_a_pipe(tmp_path):
+    net, private, pipe = ng.mlp([2, 1]), tmp_path / "private.json", tmp_path / "pipe"
+    private.touch(0o600)
+    assert net.save(private).stat().st_mode & 0o777 == 0o600
+    os.mkfifo(pipe)
+    with os.fdopen(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
+        assert net.save(pipe).is_fifo()
+        assert reader.read() == private.read_bytes()
+
+
 @pytest.mark.parametrize(
     "change",
     [
@@ -120,11 +131,15 @@ def test_a_relabelled_input_keeps_its_place():
     ("graph", "message"),
     [
         (nx.Graph([("a", "y")]), "DiGraph"),
-        (nx.DiGraph(), "inputs"),
-        (nx.DiGraph([("a", "h"), ("h", "y"), ("y", "h")]), "cycle"),
+        (nx.DiGraph(), "The graph has no inputs"),
+        (nx.empty_graph(2, nx.DiGraph), "The graph has no units"),
+        (nx.DiGraph([("a", "h"), ("h", "y"), ("y", "h")]), '^The graph.*"h" -> "y" -> "h".*edges'),
+        (nx.cycle_graph(3, nx.DiGraph), "cycle, 0 -> 1 -> 2 -> 0"),
+        (nx.DiGraph([("a", "y"), (("a", "y"), "y")]), r'cycle, "y" -> \["a", "y"\] -> "y"'),
+        (nx.DiGraph([("a", "y")], outputs=["z"]), r'graph\["outputs"\] lists "z"'),
         (nx.DiGraph([("a", "y", {"weight": "big"})]), r'edges\["a", "y"\].weight'),
         (nx.DiGraph([("a", "y", {"weight": float("inf"), "mask": True})]), "finite"),
-        (nx.DiGraph([(1, "y"), ("1", "y")]), "already used"),
+        (nx.DiGraph([(1, "y"), ("1", "y")]), "nodes 1 and '1' would both be called"),
     ],
 )
 def test_bad_graphs(graph, message):

@@ -19,6 +19,9 @@ from netgraph.spec.base import (
     fault,
 )
 
+ENCODING = ("center", "scale", "fill")
+"""The keys of a numeric input, which are also the attributes of its node."""
+
 Label = Annotated[
     Annotated[Name, TEXT] | Annotated[StrictInt | Number, NUMBER] | Annotated[Flag, FLAG],
     either("text, a number, true or false"),
@@ -32,9 +35,9 @@ def label_text(label: Label) -> str:
 
 def _check_labels(column: Model, key: str, numeric_keys: tuple[str, ...]) -> None:
     labels = getattr(column, key)
-    for counts in (Counter(labels), Counter(map(label_text, labels))):
-        label, count = counts.most_common(1)[0]
-        if count > 1:
+    for forms in (labels, list(map(label_text, labels))):
+        if len(set(forms)) < len(forms):
+            label, _ = Counter(forms).most_common(1)[0]
             raise fault(f"{shown(label)} is listed twice. Remove one.", key)
     for other in numeric_keys:
         if getattr(column, other) is not None:
@@ -58,8 +61,13 @@ class Input(Model):
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
         if self.levels:
-            _check_labels(self, "levels", ("center", "scale", "fill"))
+            _check_labels(self, "levels", ENCODING)
         return self
+
+    @property
+    def encoding(self) -> dict[str, float]:
+        """Those of `center`, `scale` and `fill` that are given."""
+        return {key: value for key in ENCODING if (value := getattr(self, key)) is not None}
 
     @property
     def nodes(self) -> list[str]:

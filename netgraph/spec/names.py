@@ -1,6 +1,6 @@
 """The names that a spec defines, and what each stands for."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 from netgraph.errors import SpecError, listed, shown, suggestion
 from netgraph.spec.columns import Input
@@ -14,6 +14,18 @@ def unit_names(layer: Layer) -> list[str]:
     return [unit if isinstance(unit, str) else unit.name for unit in layer.units or [layer.name]]
 
 
+def input_names(count: int) -> list[str]:
+    """What inputs are called where nothing names them."""
+    return [f"x{index}" for index in range(count)]
+
+
+def unused_name(name: str, taken: Container[str], suffix: str = "_") -> str:
+    """`name`, lengthened until it is none of `taken`."""
+    while name in taken:
+        name += suffix
+    return name
+
+
 class Names:
     """Checks that names are unique, and resolves those in `from` and in terms."""
 
@@ -23,7 +35,7 @@ class Names:
         if count > MAX_UNITS:
             raise SpecError(f"layers: found {count:,} units; the limit is {MAX_UNITS:,}.")
         self.nodes: dict[str, str] = {}
-        """Each input node and unit, with the place that defines it."""
+        """The name of each input node and unit, as both key and value."""
         self.groups: dict[str, list[str]] = {}
         """The nodes of each layer and input column."""
         self.category_of: dict[str, str] = {}
@@ -45,7 +57,7 @@ class Names:
                 )
             self._places[name] = place
         self.groups[group] = nodes
-        self.nodes |= dict.fromkeys(nodes, place)
+        self.nodes.update(zip(nodes, nodes, strict=True))
 
     def sources(self, names: Iterable[str], place: str) -> list[str]:
         """The nodes that a layer's `from` stands for, each once."""

@@ -2,17 +2,28 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from json.encoder import encode_basestring
 from typing import Any
 
 from netgraph.errors import SpecError, shown
+from netgraph.files import StrPath, read_bytes
 from netgraph.spec.base import json_path
+from netgraph.spec.limits import MAX_SPEC_BYTES, MAX_WEIGHTS
 
 
 class _Repeated(dict[str, Any]):
     """An object in which `key` stood twice."""
 
     key: str
+
+
+def read_spec(path: StrPath) -> Any:
+    """A file's JSON. Its terms are counted first, since parsing too many would take gigabytes."""
+    content = read_bytes(path, MAX_SPEC_BYTES)
+    if (terms := content.count(b'"of":')) > MAX_WEIGHTS:
+        raise SpecError(f"found {terms:,} weights; the limit is {MAX_WEIGHTS:,}. Use fewer terms.")
+    return parse_json(content)
 
 
 def parse_json(content: bytes | str) -> Any:
@@ -97,23 +108,16 @@ def spec_lines(document: dict[str, Any]) -> Iterator[str]:
             rows = (f"\n    {_line(name)}: {_line(item)}" for name, item in value.items())
             yield "{" + ",".join(rows) + "\n  }"
         elif isinstance(value, list) and any(isinstance(item, dict) for item in value):
-            yield from _nested(value, [], "    ")
+            yield _rows(map(_line, value), "    ")
         else:
             yield _line(value)
     yield "\n}\n"
 
 
-def _item(item: Any) -> str:
-    """Most lines are a name and a weight, and the general encoder is slow to start on each."""
-    if isinstance(item, dict) and "weight" in item and isinstance(item["of"], str):
-        return f'{{"of": {_line(item["of"])}, "weight": {item["weight"]!r}}}'
-    return _line(item)
-
-
-def _nested(items: list[Any], keys: list[str], indent: str) -> Iterator[str]:
+def _nested(items: Iterable[Any], keys: list[str], indent: str) -> Iterator[str]:
     """A list with an item to a line. Each item's list under `keys[0]` is laid out in turn."""
     if not keys:
-        yield "[" + ",".join(f"\n{indent}{_item(item)}" for item in items) + "]"
+        yield _rows(map(_term, items), indent)
         return
     for index, item in enumerate(items):
         head = _line({key: value for key, value in item.items() if key != keys[0]})
@@ -121,3 +125,19 @@ def _nested(items: list[Any], keys: list[str], indent: str) -> Iterator[str]:
         yield from _nested(item[keys[0]], keys[1:], indent + "  ")
         yield "}"
     yield "]"
+
+
+def _rows(lines: Iterable[str], indent: str) -> str:
+    text = f",\n{indent}".join(lines)
+    return f"[\n{indent}{text}]" if text else "[]"
+
+
+def _term(term: dict[str, Any]) -> str:
+    """Nearly all lines are terms, and the general encoder is slow to start on each."""
+    if isinstance(of := term["of"], str):
+        of = encode_basestring(of)
+    else:
+        of = f"[{', '.join(map(encode_basestring, of))}]"
+    if "weight" in term:
+        return f'{{"of": {of}, "weight": {term["weight"]!r}}}'
+    return f'{{"of": {of}, "mask": false}}' if "mask" in term else f'{{"of": {of}}}'
