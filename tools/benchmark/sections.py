@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from tools.benchmark import costs, gpu, peak, prediction, training
+from tools.benchmark import costs, gpu, peak, prediction, scaling, training
 from tools.benchmark.jobs import DEFAULTS, FULL_BATCH, MINIBATCH, SEQUENTIAL, Case
 from tools.benchmark.models import Shape
 from tools.benchmark.report import Group, Row, Target
@@ -124,6 +124,14 @@ SECTIONS = {
         "GFLOP/s in float32, counting the matrix products alone. The peak is a measured loop of "
         "multiply-adds in registers, and the ratio is netgraph's share of it.",
         peak.measure,
+    ),
+    "scaling": Section(
+        "Ten times the size",
+        Target(most=13),
+        scaling.CASES,
+        "The ratio is the larger of the two. Memory is the peak that a call allocates, and for a "
+        "whole process its resident peak, which must stay under 1,500 MB at a million weights.",
+        scaling.measure,
     ),
     "gpu": Section(
         "Sweep on a GPU",
