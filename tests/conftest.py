@@ -46,7 +46,7 @@ def cli(capsys, monkeypatch, tmp_path):
     return run
 
 
-@pytest.fixture(params=["units", "rows", "more rows", "runs"])
+@pytest.fixture(params=["units", "few runs", "runs", "rows", "more rows"])
 def lanes(request, monkeypatch):
     """Forces each layout of lanes in turn, whatever the batch size would have chosen."""
     monkeypatch.setattr("netgraph.training.runner.lanes_for", lambda *_: request.param)

@@ -130,7 +130,7 @@ def test_many_rows_epochs_and_weights_are_thinned_and_say_so(tmp_path):
 
 
 def test_sweep_writes_a_report_and_a_plot_that_account_for_every_run(cli, specs, tmp_path):
-    grid = ["--grid", "zeroing.threshold=0.3,1.0", "--set", "prune=null"]
+    grid = ["--grid", "zeroing.threshold=0.1,0.3", "--set", "prune=null"]
     done = cli("sweep", specs / "adder-sigma-pi.json", "--seeds", 8, *grid, "-o", "s")
     assert "summary.svg, report.html" in done.out
     ElementTree.parse(tmp_path / "s/summary.svg")

@@ -73,7 +73,7 @@ def advance(
             begin + (batch if mode.shared else (budget + batch - 1) // batch * batch), mode.n_train
         )
         budget = 0 if mode.shared else budget - (stop - begin)
-        if shortcut is not None and shortcut:
+        if shortcut is not None and shortcut and stop - begin >= batch:
             end = stop - (stop - begin) % batch
             take_shortcut(shortcut, slots.weights, slots.role, scores, table, order, begin, end)
             begin = end

@@ -64,6 +64,7 @@ def _compiled(source: str) -> Any:
     triple, cpu, features = cpu_target.target_context.codegen().magic_tuple()
     machine = llvm.Target.from_triple(triple).create_target_machine(cpu, features, opt=1, jit=True)
     module = llvm.parse_assembly(source, llvm.create_context())
+    module.verify()
     passes = llvm.create_new_module_pass_manager()
     passes.add_instruction_combine_pass()
     passes.run(module, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options()))

@@ -8,8 +8,9 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple, cast
 
+import numpy as np
 from llvmlite import ir
-from numpy.polynomial import Chebyshev, Polynomial
+from numpy.polynomial.polynomial import polyfit, polyval
 
 from netgraph.engine.simd.vector import Vector, at_least, at_most, constant, fma, where
 
@@ -27,10 +28,11 @@ class _Precision(NamedTuple):
 
 
 def _exp_tail(count: int) -> list[float]:
-    """(e^r - 1 - r) / r^2 for 2 |r| < ln 2. Chebyshev's cut saves a term or two on Taylor's."""
-    taylor = Polynomial([1 / math.factorial(k) for k in range(2, 18)])
-    cut = taylor.convert([-0.35, 0.35], Chebyshev).truncate(count)
-    return list(map(float, cut.convert(kind=Polynomial).coef))
+    """(e^r - 1 - r) / r^2 for 2 |r| < ln 2: Taylor's first terms, bent to fit the rest."""
+    taylor = np.array([1 / math.factorial(k) for k in range(2, 18)])
+    r = 0.35 * np.cos(np.linspace(0, np.pi, 64))
+    rest = r**count * polyval(r, taylor[count:])
+    return list(map(float, taylor[:count] + polyfit(r, rest, count - 1, w=abs(r))))
 
 
 _PRECISIONS = {

@@ -89,13 +89,24 @@ class Memory(Staged):
         self.builder.store(value, self._tile_address(index), align=self.bits // 8)
 
     def each(self, start: Any, stop: Any, step: int) -> Iterator[Any]:
-        """Emits a loop around whatever the one pass of the caller's `for` emits."""
+        """Emits a loop around whatever the one pass of the caller's `for` emits.
+
+        It tests at its end, so that the code after it may use what it has computed.
+        """
         if isinstance(stop, int) and stop - start <= step:
             yield from range(start, stop, step)
             return
-        bounds = map(index_value, (start, stop, step))
-        with cgutils.for_range_slice(self.builder, *bounds) as (index, _):
-            yield Index(self.builder, index)
+        builder, before = self.builder, self.builder.block
+        body, done = builder.append_basic_block(), builder.append_basic_block()
+        builder.branch(body)
+        builder.position_at_end(body)
+        index = builder.phi(INDEX)
+        index.add_incoming(index_value(start), before)
+        yield Index(builder, index)
+        following = builder.add(index, INDEX(step))
+        index.add_incoming(following, builder.block)
+        builder.cbranch(builder.icmp_signed("<", following, index_value(stop)), body, done)
+        builder.position_at_end(done)
 
     def _tile_address(self, index: Index | int) -> Any:
         tile = ir.VectorType(ELEMENTS[self.bits], prod(self.shape))
