@@ -44,7 +44,8 @@ class _SparseEstimator(BaseEstimator):  # type: ignore[misc]
         rows = X
         if not library(X) or not (reset or hasattr(self, "feature_names_in_")):
             rows = check_array(X, dtype=None, ensure_all_finite=False, estimator=self)
-            if not (rows.dtype.kind in "OU" and any(isinstance(cell, str) for cell in rows.flat)):
+            text = rows.dtype.kind in "OU" and any(isinstance(cell, str) for cell in rows.flat)
+            if not text and rows.dtype.kind not in "iub":
                 floats = (np.float64, np.float32)
                 rows = check_array(rows, dtype=floats, ensure_all_finite="allow-nan")
         validate_data(self, X if library(X) else rows, reset=reset, skip_check_array=True)
@@ -114,5 +115,6 @@ class SparseClassifier(ClassifierMixin, _SparseEstimator):  # type: ignore[misc]
         return self.network_.predict_proba(self._rows(X, reset=False))
 
     def predict(self, X: Any) -> NDArray[Any]:
-        likeliest = self.predict_proba(X).argmax(axis=1)
-        return np.asarray(self.classes_[likeliest])
+        check_is_fitted(self, "network_")
+        labels = self.network_.predict(self._rows(X, reset=False))[:, 0]
+        return labels.astype(self.classes_.dtype, copy=False)

@@ -84,6 +84,21 @@ def test_predict_classes(cli, specs, tmp_path):
     assert (status, first.split(",")[0], '"peat"' in err) == (0, "rots", True)
 
 
+def test_predict_reads_in_runs_and_prints_all_or_nothing(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr("netgraph.tables.delimited._HEAD_CHARACTERS", 100)
+    monkeypatch.setattr("netgraph.tables.delimited._BLOCK_CHARACTERS", 10)
+    unit = {"name": "y", "activation": "linear", "bias": 0, "terms": [{"of": "x", "weight": 2}]}
+    ng.Network({"inputs": ["x"], "layers": [unit]}).save(tmp_path / "model.json")
+    rows = "x\n" + "".join(f"{x}\n" for x in range(1000))
+    (tmp_path / "t.csv").write_text(rows)
+    assert cli("predict", "model.json", "t.csv").out.split() == ["y"] + [
+        f"{2 * x}.0" for x in range(1000)
+    ]
+    (tmp_path / "t.csv").write_text(rows + "3e38\n")
+    status, out, err = cli("predict", "model.json", "t.csv")
+    assert (status, out, "row 1001" in err) == (2, "", True)
+
+
 @pytest.mark.parametrize(
     ("words", "message"),
     [

@@ -1,6 +1,7 @@
 """The scikit-learn estimators."""
 
 import pickle
+import tracemalloc
 
 import numpy as np
 import pandas as pd
@@ -50,6 +51,20 @@ def test_every_label_is_a_class_of_its_own(labels):
     y = np.repeat(labels, 10)
     model = ng.SparseClassifier(families=["linear"], n_jobs=1).fit(X, y)
     assert model.predict(X).tolist() == model.network_.predict(X)[:, 0].tolist() == y.tolist()
+
+
+@pytest.mark.parametrize("kind", [np.int16, pd.DataFrame])
+def test_prediction_makes_no_copy_of_all_the_rows(kind):
+    X = np.random.default_rng(0).integers(9, size=(200_000, 40), dtype=np.int16)
+    model = ng.SparseClassifier(families=["linear"]).fit(kind(X[:50]), X[:50, 0] // 3)
+    rows = kind(X)
+    model.predict(rows[:9])
+    tracemalloc.start()
+    right = model.predict(rows) == X[:, 0] // 3
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert right.mean() > 0.9
+    assert peak < X.size * 8 / 2
 
 
 def test_an_empty_label_is_refused_before_the_search(monkeypatch):

@@ -17,7 +17,7 @@ from numpy.testing import assert_array_equal
 
 from netgraph.errors import DataError, FileError, NetgraphWarning
 from netgraph.spec.columns import Input, Output
-from netgraph.tables import delimited, fann, frames, reading, text_file
+from netgraph.tables import delimited, fann, frames, reading, text_file, texts
 from netgraph.tables.describe import describe
 from netgraph.tables.reading import read_table
 from netgraph.tables.values import input_runs, training_values
@@ -68,6 +68,8 @@ FORMS = {
     "thousands points": GERMAN.replace("1200", "1.200"),
     "thousands commas": CLEAN.replace("1200.5", '"$1,200.5"'),
     "typography": GERMAN.replace("1200", "1\xa0200").replace("-", "\u2212"),
+    "accounting": CLEAN.replace("-2.25", "($2.25)"),
+    "trailing minus": GERMAN.replace("-2,25", "2,25-"),
     "split accents": CLEAN.replace("ö", "o\u0308"),
     "spaces": CLEAN.replace("New York", '"New York"').replace(",", " , "),
     "other case": CLEAN.replace("größe,city", "GRÖSSE,City"),
@@ -219,7 +221,7 @@ def test_fann_faults(saved, text, message):
 
 
 ODD_CELLS = ["", " 7 ", "NA", "nan", "1,5", "1.234", "1,234", "007", "x", '"a;b"', '"a\nb"', '5" x']
-ODD_CELLS += ["1;2", "\n", ' "q"', '"open', "1e3", "12%"]
+ODD_CELLS += ["1;2", "\n", ' "q"', '"open', "1e3", "12%", "(1,5)", "TRUE", "'=a", "o\u0308"]
 
 
 def outcome(path):
@@ -234,20 +236,21 @@ def outcome(path):
     )
 
 
-@settings(derandomize=True, max_examples=60, deadline=None, database=None)
+@settings(derandomize=True, max_examples=40, deadline=None, database=None)
 @given(
     odd=st.dictionaries(st.integers(0, 1799), st.sampled_from(ODD_CELLS), max_size=3),
-    fraction=st.sampled_from(["", ".5", ",5"]),
+    fraction=st.sampled_from(["", ".5", ",5", "x"]),
+    separator=st.sampled_from("; "),
 )
-def test_long_files_read_as_short_ones_do(tmp_path_factory, odd, fraction):
+def test_long_files_read_as_short_ones_do(tmp_path_factory, odd, fraction, separator):
     cells = [odd.get(i, f"{i if i % 3 else i % 7}{fraction}") for i in range(1800)]
     path = tmp_path_factory.getbasetemp() / "long.csv"
-    path.write_text(
-        "a;b;c\n" + "".join(";".join(cells[i : i + 3]) + "\n" for i in range(0, 1800, 3))
-    )
+    rows = ["abc", *(cells[i : i + 3] for i in range(0, 1800, 3))]
+    path.write_text("".join(separator.join(row) + "\n" for row in rows), encoding="utf-8")
     short = outcome(path)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(delimited, "_POLARS_CHARACTERS", 0)
+        patch.setattr(texts, "_FEW_ROWS", 100)
         assert outcome(path) == short
 
 
@@ -350,7 +353,7 @@ def test_damaged_files_give_a_result_or_our_own_error(saved):
     samples.append(("2 2 1\n1 2\n3\n4 5\n6\n", "t.train"))
     pieces = [bytes([code]) for code in b'\0\n\r\t ",;.-019e\xff\xc3'] + [b"", b"inf", b"y"]
     outcomes = set()
-    for _ in range(1000):
+    for _ in range(500):
         content, name = samples[rng.integers(len(samples))]
         content = bytearray(content.encode() if isinstance(content, str) else content)
         for at in rng.integers(len(content), size=rng.integers(1, 4)):

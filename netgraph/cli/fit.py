@@ -7,7 +7,7 @@ from typer import Option
 
 from netgraph.cli.folders import MODEL_FILES, discard, output_folder
 from netgraph.cli.options import Force, Json, Out, TablePath
-from netgraph.cli.runs import finish, say_formula, write_model
+from netgraph.cli.results import finish, say_formula, write_model
 from netgraph.cli.terminal import command_line, progress_shown, say, say_files, say_json, say_table
 from netgraph.errors import counted, listed
 
@@ -34,7 +34,7 @@ def fit(
     ] = None,
     seed: Annotated[int, Option(metavar="N", help="Decides the folds and starting weights.")] = 0,
     jobs: Annotated[
-        int | None, Option(metavar="N", help="Threads. More for a larger table.")
+        int | None, Option(metavar="N", help="Threads. By default more for a larger table.")
     ] = None,
     out: Out = None,
     force: Force = False,

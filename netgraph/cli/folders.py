@@ -3,7 +3,6 @@
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from itertools import count
 from pathlib import Path
 
 from netgraph.errors import FileError
@@ -59,14 +58,15 @@ def output_folder(
 
 def _new_folder(source: Path) -> Path:
     name = source.resolve().parent.name if source.stem == "model" else source.stem
-    for number in count(1):
-        folder = Path("runs", name if number == 1 else f"{name}-{number}")
-        with suppress(FileExistsError):
-            folder.parent.mkdir(exist_ok=True)
+    with suppress(FileExistsError):  # If it is a file, making a folder in it says so more plainly.
+        Path("runs").mkdir()
+    folder, number = Path("runs", name), 1
+    while True:
         with suppress(FileExistsError):
             folder.mkdir()
             return folder
-    raise AssertionError
+        number += 1
+        folder = Path("runs", f"{name}-{number}")
 
 
 def discard(folder: Path, name: str) -> None:

@@ -3,23 +3,20 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Exit, Option
+from typer import Option
 
 from netgraph.cli import options
 from netgraph.cli.folders import MODEL_FILES, discard, output_folder
 from netgraph.cli.options import Data, Force, Json, Out, Resume, Seed, Set, SpecPath
+from netgraph.cli.results import finish, say_formula, write_model
 from netgraph.cli.terminal import command_line, progress_shown, say, say_files, say_json, say_table
 from netgraph.errors import counted
 from netgraph.files import write_whole
-from netgraph.network import Network
 from netgraph.spec.grid import split_leaves
 
 if TYPE_CHECKING:
     from netgraph.result import Result
     from netgraph.study import Study
-
-_SHORT_FORMULA = 40
-"""The most weights of a formula that is printed."""
 
 
 def train(
@@ -124,27 +121,7 @@ def sweep(
         _say_summary(study, list(planned.points[0].leaves))
         say(f"\nBest run: {_reached(best)}\nRepeat it: {repeat}")
         say_files(folder, names)
-    finish(
-        interrupted,
-        best.trouble and f"The best run failed. {best.trouble}",
-        folder,
-    )
-
-
-def finish(interrupted: bool, trouble: str | None, resumable: Path | None = None) -> None:
-    if interrupted:
-        advice = f" To go on, add --resume --out {resumable}." if resumable else ""
-        say(f"Interrupted. The model is the best so far.{advice}", error=True)
-        raise Exit(130)
-    if trouble:
-        say(trouble, error=True)
-        raise Exit(1)
-
-
-def write_model(network: Network, folder: Path) -> list[str]:
-    network.save(folder / "model.json")
-    network.draw(folder / "graph.svg")
-    return ["model.json", "graph.svg"]
+    finish(interrupted, best.trouble and f"The best run failed. {best.trouble}", folder)
 
 
 def _repeat(
@@ -158,14 +135,8 @@ def _repeat(
     from netgraph.study import leaf_text
 
     point = dict(run)
-    words = [
-        command,
-        spec,
-        *(["--data", data] if data else []),
-        *more,
-        "--seed",
-        point.pop("seed"),
-    ]
+    table = ["--data", data] if data else []
+    words = [command, spec, *table, *more, "--seed", point.pop("seed")]
     # A grid's values stay with --grid, since one may undo a --set, as zeroing=null does.
     for option, pairs in (("--set", leaves), ("--grid", point)):
         for key in (key for key in pairs if key != "seed"):
@@ -193,13 +164,6 @@ def _reached(result: "Result") -> str:
         f"Weights: {result.start.n_weights:,} before, {result.network.n_weights:,} after "
         f"({counted(result.network.n_parameters, 'parameter')} with biases)."
     )
-
-
-def say_formula(network: Network, rows: Any) -> None:
-    from netgraph.exchange.printed import printed
-
-    if network.n_weights <= _SHORT_FORMULA:
-        say("\n" + printed(network.graph, rows).text())
 
 
 def _say_summary(study: "Study", keys: list[str]) -> None:

@@ -26,7 +26,11 @@ _SPELLINGS = {
 _CURRENCY = re.compile(r"^([+-]?)[$€£¥] ?| ?[$€£¥%]$")
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _TYPOGRAPHY = _FULL_WIDTH | str.maketrans("\u2212\xa0\u202f\u2009", "-   ")
-_NUMERAL = re.compile(r"[-+0-9.,eE '\u2019$€£¥%]+|[+-]?inf(inity)?", re.I)
+_NUMERAL = re.compile(r"[-+0-9.,eE '\u2019$€£¥%()]+|[+-]?inf(inity)?", re.I)
+# An accountant's (1.50) and 1.50-. Without decimals, (1) may be a footnote and 1- a grade.
+_DEBIT = re.compile(r"\(([^-+()]*[.,][^-+()]*)\)|([^-+()]*[.,][^-+()]*)-")
+NEEDS_READING = rf"[^ -~]|^'|^(?i:{_NUMERAL.pattern}|{'|'.join(FLAGS)})$"
+"""Stripped text that does not match is no number, and `file_text` would leave it as it is."""
 _FORMULA = re.compile(r"'*\s*[=+\-@].", re.S)
 
 
@@ -56,6 +60,8 @@ def _readings(text: str) -> dict[str, float]:
     text = text if text.isascii() else text.translate(_TYPOGRAPHY)
     if not _NUMERAL.fullmatch(text):
         return {}
+    if debit := _DEBIT.fullmatch(text):
+        text = "-" + (debit[1] or debit[2])
     divisor = 100 if text.endswith("%") else 1
     text = _CURRENCY.sub(r"\1", text, count=1)
     readings = {}

@@ -189,7 +189,9 @@ def _regular_columns(dialect: _Dialect, text: str, count: int) -> list[Column] |
     """Read `count` lines with polars, or return None unless each is one whole row."""
     separator = dialect.separator
     if separator == " ":
-        return None
+        if '"' in text:
+            return None
+        text = "\n".join(" ".join(filter(None, line.split(" "))) for line in text.split("\n"))
     if '"' in text and (f'{separator} "' in text or '\n "' in text or text.startswith(" ")):
         return None
     import polars as pl

@@ -13,7 +13,7 @@ import numpy as np
 from netgraph.spec.columns import Label
 from netgraph.tables.cells import decimal_mark, is_ambiguous, number
 from netgraph.tables.table import Array, Column, Table
-from netgraph.tables.texts import distinct_texts
+from netgraph.tables.texts import distinct_texts, numbered
 
 _RUN_CELLS, _LEAST_ROWS = 2**20, 2000
 """A run has about so many cells, but enough rows to be worth a call for each column."""
@@ -119,13 +119,11 @@ def _distinct(values: Any) -> tuple[Sequence[Label | None], Array]:
         values = values.to_numpy(na_value=None)
     if isinstance(values, np.ndarray):
         values = (values.astype(str) if values.dtype.kind in "mM" else values).tolist()
-    index: dict[Label | None, int] = {}
-    codes = [index.setdefault(v if type(v) is str else _cell(v), len(index)) for v in values]
-    return list(index), np.array(codes, np.int32)
+    return numbered([value if type(value) is str else _cell(value) for value in values])
 
 
 def _cell(value: object) -> Label | None:
-    if value is None or isinstance(value, int) or type(value) is str:
+    if value is None or isinstance(value, int):
         return value
     if isinstance(value, float | Real | Decimal):
         if isinstance(value, Integral):

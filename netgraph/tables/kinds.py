@@ -60,8 +60,7 @@ def holds_numbers(table: Table, column: Column, name: str) -> bool:
 
 def _merges_codes(column: Column) -> bool:
     """Whether numbers would make one of two codes: 01 and 1, or two too long for a float."""
-    texts = (str(cell).strip() for cell in column.cells)
-    codes = {text for text in texts if text.isascii() and text.isdecimal()}
+    codes = set(filter(str.isdecimal, map(str.strip, map(str, column.cells))))
     return len(set(map(float, codes))) < len(codes)
 
 

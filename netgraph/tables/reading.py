@@ -38,8 +38,7 @@ def read_tables(path: StrPath, wanted: Sequence[str], *, whole: bool) -> Iterato
         if start.startswith(_WORKBOOK_STARTS):
             from netgraph.tables.workbook import read_workbook
 
-            content = file.read() if isinstance(file, io.BytesIO) else None
-            yield read_workbook(source, content or read_bytes(path, MAX_TABLE_BYTES), wanted)
+            yield read_workbook(source, file, wanted)
         elif start == b"PAR1\x15" or suffix == ".parquet":
             yield from _parquet_tables(source, file, whole)
         else:

@@ -1,17 +1,20 @@
 """A file's text cells as columns: one by one in a small file, and through polars in a long one."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
-from netgraph.tables.cells import file_text, number
+from netgraph.tables.cells import NEEDS_READING, file_text, number
 from netgraph.tables.table import Array, Column
 
 if TYPE_CHECKING:
     import polars as pl
 
+_Cell = TypeVar("_Cell")
 _MOST_LABELS = 250
+_FEW_ROWS = 2000
+"""Python numbers so few cells in less time than polars takes to start."""
 _CODE = r"^[+-]?0[0-9]|^[0-9]{16,}$"
 """Digits that a float would not keep."""
 _THOUSANDS = r"^[+-]?[1-9][0-9]{0,2}\.[0-9]{3}$"
@@ -19,9 +22,8 @@ _THOUSANDS = r"^[+-]?[1-9][0-9]{0,2}\.[0-9]{3}$"
 
 def text_column(cells: Sequence[str], decimal: str | None) -> Column:
     """Convert a file's cells one by one."""
-    index: dict[str, int] = {}
-    codes = np.array([index.setdefault(cell, len(index)) for cell in cells], np.int32)
-    spellings = list(map(file_text, index))
+    distinct, codes = numbered(cells)
+    spellings = list(map(file_text, distinct))
     return Column.of(spellings, [number(cell, decimal) for cell in spellings], codes)
 
 
@@ -55,7 +57,10 @@ def _spelt(cells: "pl.Series", spelt: Array, numbers: Array, decimal: str | None
     spellings, where = distinct_texts(cells)
     values = np.empty(len(spellings))
     values[where] = numbers[spelt]
-    for index in np.flatnonzero(np.isnan(values)).tolist():
+    unread = np.isnan(values)
+    if unread.sum() > _MOST_LABELS:  # Such as a million names.
+        unread[where] &= cells.str.contains(NEEDS_READING).to_numpy()
+    for index in np.flatnonzero(unread).tolist():
         spellings[index] = cell = file_text(spellings[index])
         values[index] = number(cell, decimal)
     codes = np.full(len(numbers), -1, np.int32)
@@ -64,8 +69,17 @@ def _spelt(cells: "pl.Series", spelt: Array, numbers: Array, decimal: str | None
     return column._replace(numbers=np.where(spelt, column.numbers, numbers))
 
 
+def numbered(cells: Iterable[_Cell]) -> tuple[list[_Cell], Array]:
+    """The different cells, and each row's index among them."""
+    index: dict[_Cell, int] = {}
+    codes = [index.setdefault(cell, len(index)) for cell in cells]
+    return list(index), np.array(codes, np.int32)
+
+
 def distinct_texts(cells: "pl.Series") -> tuple[list[str], Array]:
-    """The different texts, of which none may be null, and each row's index among them."""
+    """`numbered`, for texts of which none is null."""
+    if len(cells) < _FEW_ROWS:
+        return numbered(cells.to_list())
     import polars as pl
 
     texts = cells.unique(maintain_order=True)

@@ -1,11 +1,10 @@
 """Excel workbooks."""
 
-import io
 import re
 import zipfile
 import zlib
 from collections.abc import Sequence
-from typing import Literal
+from typing import BinaryIO, Literal
 
 import fastexcel
 import numpy as np
@@ -27,17 +26,19 @@ _DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
     EOFError,
+    OSError,
     RuntimeError,
     ValueError,
 )
 
 
-def read_workbook(source: str, content: bytes, wanted: Sequence[str]) -> Table:
+def read_workbook(source: str, file: BinaryIO, wanted: Sequence[str]) -> Table:
     """Read the first visible sheet that names the most of the columns wanted."""
     try:
-        if content.startswith(b"PK"):
-            _check_limits(source, zipfile.ZipFile(io.BytesIO(content)))
-        return _best_sheet(source, fastexcel.read_excel(content), wanted)
+        if file.read(2) == b"PK":
+            _check_limits(source, zipfile.ZipFile(file))
+        file.seek(0)
+        return _best_sheet(source, fastexcel.read_excel(file.read()), wanted)
     except DataError:
         raise
     except _DAMAGE:
