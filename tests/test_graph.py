@@ -136,6 +136,8 @@ def test_a_relabelled_input_keeps_its_place():
         (nx.DiGraph([("a", "h"), ("h", "y"), ("y", "h")]), '^The graph.*"h" -> "y" -> "h".*edges'),
         (nx.cycle_graph(3, nx.DiGraph), "cycle, 0 -> 1 -> 2 -> 0"),
         (nx.DiGraph([("a", "y"), (("a", "y"), "y")]), r'cycle, "y" -> \["a", "y"\] -> "y"'),
+        (nx.DiGraph([("a", "y"), (("a", "b"), "y")]), 'has the factor "b"'),
+        (nx.DiGraph([("a", "y")], inputs=1), r'graph\["inputs"\]: found 1'),
         (nx.DiGraph([("a", "y")], outputs=["z"]), r'graph\["outputs"\] lists "z"'),
         (nx.DiGraph([("a", "y", {"weight": "big"})]), r'edges\["a", "y"\].weight'),
         (nx.DiGraph([("a", "y", {"weight": float("inf"), "mask": True})]), "finite"),

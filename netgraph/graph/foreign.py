@@ -1,6 +1,6 @@
 """From a graph that the user built or edited to a spec, which is then checked like any other."""
 
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from math import isfinite
 from typing import Any
 
@@ -24,6 +24,11 @@ def foreign_document(graph: nx.DiGraph) -> dict[str, Any]:
     """Sources are inputs and sinks are outputs, unless the attributes say otherwise."""
     if not isinstance(graph, nx.DiGraph) or graph.is_multigraph():
         raise SpecError(f"Expected a networkx.DiGraph, found a {type(graph).__name__}.")
+    for key, item in (("inputs", Hashable), ("outputs", Hashable), ("targets", object)):
+        value = graph.graph.get(key, ())
+        listing = isinstance(value, Collection) and not isinstance(value, str)
+        if not (listing and all(isinstance(each, item) for each in value)):
+            raise SpecError(f'graph.graph["{key}"]: found {shown(value)}, expected a list.')
     kinds = {node: _kind(graph, node) for node in graph}
     factors = {node: _factors(graph, node, kinds) for node in graph if kinds[node] == "product"}
     _check_shape(graph, kinds, factors)
@@ -54,16 +59,19 @@ def foreign_document(graph: nx.DiGraph) -> dict[str, Any]:
 
 
 def _plain(attributes: dict[str, Any]) -> dict[str, Any]:
-    """NumPy's scalars as Python's."""
+    """NumPy's scalars and arrays as Python's numbers and lists."""
     return {
-        key: value.item() if getattr(value, "shape", None) == () else value
+        key: value.tolist() if hasattr(value, "tolist") else value
         for key, value in attributes.items()
     }
 
 
 def _kind(graph: nx.DiGraph, node: Hashable) -> str:
-    attributes, fed = graph.nodes[node], bool(graph.pred[node])
-    if "factors" in attributes or (isinstance(node, tuple) and all(f in graph for f in node)):
+    attributes, fed = _plain(graph.nodes[node]), bool(graph.pred[node])
+    # A tuple such as (layer, index) is only a label. One of names, some of them nodes, is not.
+    parts = node if isinstance(node, tuple) else ()
+    enough = any if not fed and all(isinstance(part, str) for part in parts) else all
+    if "factors" in attributes or (parts and enough(part in graph for part in parts)):
         guess = "product"
     else:
         guess = "unit" if fed else "input"
