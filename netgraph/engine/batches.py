@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from netgraph.engine.loading import load_rows, load_shuffled
 from netgraph.engine.losses import score
-from netgraph.engine.passes import add_directions, backward, forward, load_rows, load_shuffled
+from netgraph.engine.passes import add_directions, backward, forward
 from netgraph.engine.primitives import (
     View,
     anyone,
@@ -27,7 +28,6 @@ from netgraph.engine.state import (
     Mode,
     Nodes,
     Slots,
-    order_pitch,
 )
 from netgraph.engine.zeroing import set_thresholds, zero_small
 
@@ -84,7 +84,7 @@ def gather(
     for done in each(scores, 0, count, size):
         rows = min(count - done, size) if size > 1 else 1
         if mode.shuffle:
-            load_shuffled(nodes.value, table, program.width, order, begin + done, order_pitch(mode))
+            load_shuffled(nodes.value, table, program.width, mode, order, begin + done)
         else:
             load_rows(nodes.value, table, program.width, begin + done)
         forward(program.steps, program.sources, slots.weights, nodes.value, nodes.total)

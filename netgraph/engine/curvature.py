@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 from netgraph.engine.circuit import Circuit
 from netgraph.engine.compiler import compiled
 from netgraph.engine.layout import Layout, cpu_layout
+from netgraph.engine.loading import load_rows
 from netgraph.engine.losses import score
-from netgraph.engine.passes import backward, forward, load_rows
+from netgraph.engine.passes import backward, forward
 from netgraph.engine.primitives import Tile, first_rows, kernel, n_rows, sqrt, sum_for, where
 from netgraph.engine.program import SUM, WIDE_SUM, Program, round_up, schedule
 from netgraph.engine.simd.denormals import flush_denormals, restore_denormals

@@ -12,9 +12,6 @@ from netgraph.engine.primitives import (
     View,
     activate,
     add_products,
-    columns,
-    fetch,
-    fetch_in_turn,
     first_rows,
     fma,
     kernel,
@@ -32,18 +29,6 @@ from netgraph.engine.primitives import (
 )
 from netgraph.engine.program import ACTIVATE, SUM, WIDE_SUM, Program
 from netgraph.engine.state import MOMENTUM, Nodes, Slots
-
-
-@kernel
-def load_rows(value: View, table: Any, width: int, position: int) -> None:
-    for column in range(0, width, n_units(columns(value))):
-        fetch_in_turn(columns(value), column, table, width, position)
-
-
-@kernel
-def load_shuffled(value: View, table: Any, width: int, order: Any, first: int, pitch: int) -> None:
-    for column in range(0, width, n_units(columns(value))):
-        fetch(columns(value), column, table, width, order, first, pitch)
 
 
 @kernel

@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 from netgraph.engine.compiler import compiled
 from netgraph.engine.encoding import encoded, input_recipes
 from netgraph.engine.layout import cpu_layout
+from netgraph.engine.loading import load_columns
 from netgraph.engine.losses import softmax
 from netgraph.engine.passes import forward
 from netgraph.engine.primitives import (
     after,
     anyone,
     columns,
-    fetch_in_turn,
     first_rows,
     n_rows,
     n_units,
@@ -60,7 +60,7 @@ def _entry(layout: str) -> Callable[..., int]:
                     for i in range(rows):
                         poke(cells, column, i, raw[begin + i, column])
                 elif column >= ready:
-                    fetch_in_turn(columns(cells), column, raw[begin], width, 0)
+                    load_columns(cells, column, raw[begin], width, 0)
                     ready = column + n_units(columns(cells))
                 value[node] = encoded(widened(cells[column]), recipes[node])
                 poison += value[node] * 0

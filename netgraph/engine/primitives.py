@@ -258,6 +258,11 @@ def fetch_in_turn(view: View, column: int, table: Any, width: int, position: int
     view[column] = table[position * width + column]
 
 
+@_primitive
+def prefetch(view: View, table: Any, index: int) -> None:
+    """Start to bring a cell of the table, which need not exist, into the cache."""
+
+
 # Control. These remain loops and branches where `simd.tracing` unrolls all others.
 
 

@@ -51,14 +51,15 @@ class SharedTrainer(Trainer):
         size, slots = self.program.n_slots, self._slots
         step = -(-(end - begin) // (len(self._probes) * self.layout.rows)) * self.layout.rows
         shards = list(zip(self._probes, range(begin, end, step), strict=False))
+        waiting = iter(shards)
 
-        def work(thread: int) -> None:
-            for probe, first in shards[thread :: self._threads]:
+        def work() -> None:
+            for probe, first in waiting:
                 probe.slots.weights[:size] = slots.weights[:size]
                 probe.gather(first, min(first + step, end))
 
-        helpers = [self._pool.submit(work, thread) for thread in range(1, self._threads)]
-        work(0)
+        helpers = [self._pool.submit(work) for _ in range(1, self._threads)]
+        work()
         for helper in helpers:
             helper.result()
         self._memory[3][EPOCH_LOSS] += sum(probe.scores[EPOCH_LOSS] for probe, _ in shards)

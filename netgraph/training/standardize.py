@@ -98,16 +98,9 @@ def _scalable(wiring: Wiring, unit: int) -> bool:
 
 
 def _elastic(wiring: Wiring, unit: int) -> bool:
+    """Whether the unit is linear, and it or a linear unit that it reads is still to be drawn."""
     circuit = wiring.circuit
-    cell, first, end = circuit.cells[unit], *circuit.starts[unit : unit + 2]
-    if cell.activation != "linear":
-        return False
-    if np.isnan(wiring.numbers[first + 1 : end]).all():
-        return True
-    below = [node - circuit.n_inputs for factors in cell.terms for node in factors]
-    return any(
-        u >= 0
-        and circuit.cells[u].activation == "linear"
-        and np.isnan(wiring.numbers[circuit.starts[u] + 1 : circuit.starts[u + 1]]).all()
-        for u in below
-    )
+    below = {node - circuit.n_inputs for factors in circuit.cells[unit].terms for node in factors}
+    linear = [u for u in (unit, *below) if u >= 0 and circuit.cells[u].activation == "linear"]
+    weights = (wiring.numbers[circuit.starts[u] + 1 : circuit.starts[u + 1]] for u in linear)
+    return unit in linear and any(np.isnan(own).all() for own in weights)

@@ -114,6 +114,7 @@ _EMITTERS: dict[Any, tuple[Any, ...]] = {
     primitives.put: (memory.put, *_INTEGERS),
     primitives.fetch: (memory.fetch, *_INTEGERS),
     primitives.fetch_in_turn: (memory.fetch_in_turn, *_INTEGERS),
+    primitives.prefetch: (memory.prefetch, *_INTEGERS),
     primitives.take_shortcut: (_call, *_INTEGERS),
 }
 

@@ -10,10 +10,9 @@ from numba.core import cgutils
 
 from netgraph.engine.layout import Layout
 from netgraph.engine.primitives import Staged
-from netgraph.engine.simd.vector import ELEMENTS, UNITS, Shape, Vector, as_vector, joined
+from netgraph.engine.simd.vector import ELEMENTS, ROWS, UNITS, Shape, Vector, as_vector, joined
 
 INDEX = ir.IntType(64)
-_LINE_BITS = 512
 
 
 def index_value(index: "Index | int") -> Any:
@@ -48,14 +47,6 @@ class Array:
     def __getitem__(self, index: Index | int) -> Index:
         entry = self.builder.load(self.builder.gep(self.pointer, [index_value(index)]))
         return Index(self.builder, self.builder.zext(entry, INDEX))
-
-    def prefetch(self, index: Index) -> None:
-        """Start to bring this entry into the second-level cache. It need not exist."""
-        builder, word = self.builder, ir.IntType(32)
-        address = builder.bitcast(builder.gep(self.pointer, [index.value]), cgutils.voidptr_t)
-        kind = ir.FunctionType(ir.VoidType(), [address.type, word, word, word])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [address, word(0), word(2), word(1)])
 
 
 @dataclass(frozen=True)
@@ -148,10 +139,15 @@ def fetch_in_turn(view: Memory, column: Any, table: Array, width: Any, position:
         starts.append(starts[-1] + width)
     if runs == 1:
         view[column] = _transposed(view, table, starts)
-    if rows > 1:  # The processor cannot foresee reads down the columns, so ask for the next rows.
-        ahead = (position + rows) * width + column * rows
-        for cell in range(0, count * rows, _LINE_BITS // view.bits):
-            table.prefetch(ahead + cell)
+
+
+def prefetch(view: Memory, table: Array, index: Index) -> None:
+    if view.shape[ROWS] > 1:  # Kernels ask for no others, and a GPU's compiler would refuse it.
+        builder, word = view.builder, ir.IntType(32)
+        address = builder.bitcast(builder.gep(table.pointer, [index.value]), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, word, word, word])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, word(0), word(2), word(1)])  # To read, from level 2.
 
 
 def _transposed(view: Memory, table: Array, starts: list[Any]) -> Vector:
