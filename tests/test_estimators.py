@@ -1,5 +1,6 @@
 """The scikit-learn estimators."""
 
+import math
 import pickle
 import tracemalloc
 
@@ -15,9 +16,14 @@ from sklearn.utils.estimator_checks import check_estimator
 import netgraph as ng
 
 
+@pytest.fixture(autouse=True)
+def two_folds(monkeypatch):
+    """These tests concern the interface, so one family and two folds keep their many fits quick."""
+    monkeypatch.setattr("netgraph.search.run._FOLDS", [(math.inf, 2)])
+
+
 @pytest.mark.parametrize("kind", [ng.SparseRegressor, ng.SparseClassifier])
 def test_scikit_learns_own_checks(kind):
-    # One family keeps some hundred fits quick. The checks concern the interface, which all share.
     results = check_estimator(kind(families=["linear"], n_jobs=1), on_skip=None)
     assert sum(result["status"] == "passed" for result in results) > 45
 
