@@ -136,7 +136,9 @@ def training_data(network: Network, X: Any, Y: Any) -> Data:
         raise SpecError(f"Expected a Network, found {shown(network)}. Use load() or Network().")
     if X is None and (Y is not None or (X := network.graph.graph.get("data")) is None):
         raise DataError('There is no table to train on. Pass one, or add "data" to the spec.')
-    return training_values(X, Y, network.inputs, network.outputs, network._wiring.used_columns)
+    x, y = training_values(X, Y, network.inputs, network.outputs, network._wiring.used_columns)
+    # A result keeps them for its report, by when the caller may have changed their own.
+    return x if x.flags.owndata and x is not X else x.copy(), y.copy()
 
 
 def train(

@@ -206,3 +206,13 @@ def test_a_thinned_line_keeps_a_single_spike():
     drawn = points(Chart("", [mark], ""), mark)
     assert len(drawn) <= MOST_POINTS
     assert np.ptp(drawn[:, 1]) > 200
+
+
+def test_a_report_is_of_the_rows_as_they_were_trained_on(tmp_path):
+    x = np.random.default_rng(0).random((50, 2))
+    y = x.prod(axis=1)
+    result = ng.train(LINE, x, y, stop={"epochs": 20})
+    before = words(result.report(tmp_path / "before.html"))
+    x *= 10
+    y += 1
+    assert words(result.report(tmp_path / "after.html")) == before

@@ -13,7 +13,7 @@ from netgraph.engine import shortcut, trainer
 def agree(request, monkeypatch):
     """Trains without a shortcut and then with one, and compares all that comes back."""
     monkeypatch.setattr("netgraph.training.runner.lanes_for", lambda *_: request.param)
-    monkeypatch.setattr(shortcut, "MOST_REGISTERS", 10**6)
+    monkeypatch.setattr(shortcut, "LARGEST", 10**6)
 
     def compare(net, X, Y, **settings):
         outcomes = []

@@ -216,3 +216,13 @@ def test_a_forked_child_can_train_after_its_parent_has(adder):
     expected = best_of_a_few(adder)
     with multiprocessing.get_context("fork").Pool(1) as pool:
         assert pool.apply_async(best_of_a_few, [adder]).get(60) == expected
+
+
+def test_a_diverged_run_leaves_nothing_in_its_lane(lanes):
+    X, net = np.linspace(-1, 1, 24).reshape(8, 3), ng.mlp([3, 6, 1], output="linear")
+    keys = {"seeds": 40, "batch": 1, "jobs": 1, "stop": {"epochs": 5}}
+    wild, tame = ({"kind": "sgd", "rate": rate, "momentum": 0.5} for rate in (1e30, 0.1))
+    both = ng.sweep(net, X, X[:, 0], grid={"optimizer": [wild, tame]}, **keys).table
+    alone = ng.sweep(net, X, X[:, 0], optimizer=tame, **keys).table
+    assert both["diverged"][:40].all()
+    assert both["loss"][40:].to_list() == alone["loss"].to_list()

@@ -28,6 +28,7 @@ from netgraph.engine.state import (
     Mode,
     Nodes,
     Slots,
+    is_plain,
 )
 from netgraph.engine.zeroing import set_thresholds, zero_small
 
@@ -45,8 +46,7 @@ def train_batch(
     count: int,
 ) -> None:
     """One update, from `count` rows. If `mode.shared`, their directions are summed already."""
-    plain = not (mode.adam or mode.penalty or mode.two_step)
-    at_once = plain and mode.batch == 1 and n_rows(nodes.value) == 1
+    at_once = is_plain(mode) and mode.batch == 1 and n_rows(nodes.value) == 1
     # Part 0 moves the weights and part 1 the gains, after a pass of its own if two-step.
     for part in range(2 if mode.gain else 1):
         gains = part == 1

@@ -69,9 +69,8 @@ def advance(
             if mode.shared:
                 break
         begin, batch = clock["cursor"], mode.batch
-        stop = min(
-            begin + (batch if mode.shared else (budget + batch - 1) // batch * batch), mode.n_train
-        )
+        batches = 1 if mode.shared else (budget + batch - 1) // batch
+        stop = min(begin + batches * batch, mode.n_train)
         budget = 0 if mode.shared else budget - (stop - begin)
         if shortcut is not None and shortcut and stop - begin >= batch:
             end = stop - (stop - begin) % batch
@@ -102,9 +101,8 @@ def _begin_epoch(
             if job["epochs"] > job["zero_after"]:
                 poke(knobs, STABILITY, lane, job["stability"])
             if mode.shuffle:
-                own["random"] = shuffle(
-                    order, lane * order_pitch(mode), mode.n_train, own["random"]
-                )
+                first = lane * order_pitch(mode)
+                own["random"] = shuffle(order, first, mode.n_train, own["random"])
 
 
 @kernel
@@ -144,7 +142,7 @@ def _settle(
                 j = clock["next_job"]
                 clock["next_job"] += 1
                 clock["busy"] += 1
-                take_job(jobs, j, program.slots, slots, scores, lane)
+                take_job(jobs, j, program, slots, scores, lane)
                 own["job"], own["random"] = j, jobs.records[j]["key"]
                 own["judged"], own["mark"] = False, 0
             due = own["job"] >= 0 and not own["judged"]

@@ -63,10 +63,8 @@ class Probe:
 
     def gather(self, begin: int, end: int) -> None:
         """Sum the loss into `scores`, and the directions of the weights in `slots` into theirs."""
-        size, slots = self._program.n_slots, self.slots
-        self.scores[EPOCH_LOSS] = slots.direction[:size] = slots.unrest[
-            self._program.first_gain : size
-        ] = 0
+        gains = slice(self._program.first_gain, self._program.n_slots)
+        self.scores[EPOCH_LOSS] = self.slots.direction[: gains.stop] = self.slots.unrest[gains] = 0
         self._kernel(*self._arguments, begin, end, True)
 
     def test(self, numbers: NDArray[Any], begin: int, end: int) -> None:
@@ -78,6 +76,5 @@ class Probe:
         """The summed loss, and its derivative by each weight, bias and gain."""
         self.slots.weights[self._program.slots] = numbers
         self.gather(begin, end)
-        return self.scores[EPOCH_LOSS], -self.slots.direction[self._program.slots].astype(
-            np.float64
-        )
+        directions = self.slots.direction[self._program.slots]
+        return self.scores[EPOCH_LOSS], -directions.astype(np.float64)

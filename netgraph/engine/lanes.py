@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from netgraph.engine.primitives import View, kernel, peek, poke
+from netgraph.engine.program import Program
 from netgraph.engine.state import (
     DIVERGED,
     EPOCH_LOSS,
@@ -34,16 +35,18 @@ _HALF = np.uint64(32)
 
 
 @kernel
-def take_job(jobs: Jobs, j: int, where: Any, slots: Slots, scores: View, lane: int) -> None:
+def take_job(jobs: Jobs, j: int, program: Program, slots: Slots, scores: View, lane: int) -> None:
     """Load job `j` into a lane, and clear all that the lane's last job left."""
     job = jobs.records[j]
-    for p in range(len(where)):
-        slot, number = where[p], jobs.numbers[j, p]
+    for slot in range(program.n_slots):  # Divergence reaches even the gaps between parameters.
+        poke(slots.weights, slot, lane, 0)
+        poke(slots.velocity, slot, lane, 0)
+    for p in range(len(program.slots)):
+        slot, number = program.slots[p], jobs.numbers[j, p]
         poke(slots.weights, slot, lane, number)
         poke(slots.begun, slot, lane, number)
         poke(slots.safe, slot, lane, number)
         poke(slots.role, slot, lane, jobs.roles[j, p])
-        poke(slots.velocity, slot, lane, 0)
         poke(slots.square, slot, lane, 0)
         poke(slots.previous, slot, lane, 0)
     for k in range(N_KNOBS):

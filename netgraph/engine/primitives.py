@@ -4,6 +4,7 @@ A *view* is an array of nodes or parameters, and indexing it gives a *tile* of
 (units, rows, runs) numbers. Tiles broadcast as NumPy arrays do. With one lane a view is a plain
 array and a tile is a NumPy number, and the CUDA simulator runs these bodies as they stand. In
 compiled code `simd.lowering` replaces each with vector instructions, one lane wide on a GPU.
+`simd.tracing` gets those instructions by calling the primitives on staged tiles.
 """
 
 from collections.abc import Callable, Iterable
@@ -191,7 +192,7 @@ def like(model: View, view: View) -> View:
 
 @_primitive
 def one_row(view: View) -> View:
-    """The view itself, in code that runs only where a tile has one row but must compile for all."""
+    """A plain view itself, for code that runs only on tiles of one row but must compile for all."""
     return view
 
 

@@ -149,9 +149,8 @@ class _Scheduler:
         node, gain = self._aligned()
         for start in range(0, len(units), layout.wide):
             group = units[start : start + layout.wide]
-            reads = [
-                [self.nodes[term] for term in self.circuit.cells[unit].terms] for unit in group
-            ]
+            terms = (self.circuit.cells[unit].terms for unit in group)
+            reads = [[self.nodes[factors] for factors in own] for own in terms]
             sources = sorted(set().union(*reads))
             pieces = [sorted({n - n % layout.narrow for n in nodes}) for nodes in reads]
             if self._wide_is_quicker(sources, pieces):
@@ -179,7 +178,7 @@ class _Scheduler:
     def _sum(self, kind: int, units: list[int], reads: list[list[int]], listed: list[int]) -> None:
         """`listed` has the nodes that a wide sum reads, or else the first of each narrow piece."""
         circuit, layout = self.circuit, self.layout
-        span, size, per_tile = (1, layout.wide, 1)
+        span, size, per_tile = 1, layout.wide, 1
         if kind == SUM:
             span, size, per_tile = layout.narrow, 1, layout.terms // layout.narrow
             listed = [self.zero] * (-len(listed) % per_tile) + listed

@@ -17,12 +17,12 @@ from numba.core.registry import cpu_target
 from netgraph.engine.layout import REGISTER_BYTES, Layout
 from netgraph.engine.program import Program
 from netgraph.engine.simd.tracing import traced
-from netgraph.engine.state import Mode
+from netgraph.engine.state import Mode, is_plain
 
-MOST_REGISTERS = 400
-"""Registers' worth of weights and nodes, past which the code outgrows the processor's caches."""
-SECONDS_A_REGISTER = 1e-3
-"""About what compiling takes."""
+LARGEST = 400
+"""The `_size` past which code outgrows the caches, and compiling it would hold up Ctrl-C."""
+_SECONDS = 1e-3
+"""About what compiling takes, for each unit of `_size`."""
 _KEPT = 64
 
 _lock = threading.Lock()
@@ -46,17 +46,24 @@ class Shortcut:
 def shortcut_for(program: Program, layout: Layout, mode: Mode, itemsize: int) -> Shortcut:
     """The most recent ones are kept, so that all trainings of one network share theirs."""
     source = partial(traced, program, layout, mode, 8 * itemsize)
-    registers = (program.n_slots + program.n_nodes) * layout.runs * itemsize // REGISTER_BYTES
-    if layout.rows > 1 or registers > MOST_REGISTERS:  # A tile of rows shares the reading already.
+    size = _size(program, layout, mode, itemsize)
+    if layout.rows > 1 or size > LARGEST:  # A tile of rows shares the reading already.
         return Shortcut(source, inf)
     heads = tuple(prediction[:-2] for prediction in program.predictions.tolist())  # Unscaled.
     key = (program.steps.tobytes(), program.sources.tobytes(), heads, layout, mode, itemsize)
     with _lock:
-        fresh = Shortcut(source, SECONDS_A_REGISTER * (registers + 20))
+        fresh = Shortcut(source, _SECONDS * size)
         shortcut = _known[key] = _known.pop(key, fresh)
         if len(_known) > _KEPT:
             del _known[next(iter(_known))]
         return shortcut
+
+
+def _size(program: Program, layout: Layout, mode: Mode, itemsize: int) -> float:
+    """Roughly the registers that a row goes through. All but plain SGD take more code for each."""
+    registers = (program.n_slots + program.n_nodes) * layout.runs * itemsize / REGISTER_BYTES
+    rules = 2 if mode.batch == 1 and not is_plain(mode) else 1
+    return 20 + (registers + len(program.sources) / 8) * rules
 
 
 def _compiled(source: str) -> Any:

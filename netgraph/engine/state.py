@@ -127,6 +127,12 @@ N_SLOT_VIEWS = len(Slots._fields) - 2
 
 
 @kernel
+def is_plain(mode: Mode) -> bool:
+    """Whether a step is SGD's, with no penalty and no second pass."""
+    return not (mode.adam or mode.penalty or mode.two_step)
+
+
+@kernel
 def order_pitch(mode: Mode) -> int:
     """Room for a run's shuffled rows and a tile more. An odd size spreads runs over the cache."""
     return (mode.n_train + MOST_ROWS) | 17 if mode.shuffle else 1

@@ -100,9 +100,7 @@ _EMITTERS: dict[Any, tuple[Any, ...]] = {
     primitives.flat: (lambda view: view.tiled(view.layout.flat),),
     primitives.columns: (lambda view: view.tiled(view.layout.columns),),
     primitives.like: (lambda model, view: view.tiled(model.shape[UNITS]),),
-    primitives.one_row: (
-        lambda view: replace(view, shape=(view.shape[UNITS], 1, view.shape[RUNS])),
-    ),
+    primitives.one_row: (lambda view: replace(view, shape=(1, 1, view.shape[RUNS])),),
     primitives.after: (lambda view, count: view.after(count), *_INTEGERS),
     primitives.n_units: (lambda view: view.shape[UNITS],),
     primitives.n_rows: (lambda view: view.shape[ROWS],),
@@ -131,12 +129,8 @@ def register() -> None:
     for primitive, (emit, *scalars) in _EMITTERS.items():
         primitives.EMITTERS[primitive] = emit
         stage(primitive, emit, *scalars)
-    primitives.EMITTERS.update(
-        {
-            primitives.each: lambda view, *bounds: view.each(*bounds),
-            primitives.if_anyone: _if_anyone,
-        }
-    )
+    primitives.EMITTERS[primitives.each] = lambda view, *bounds: view.each(*bounds)
+    primitives.EMITTERS[primitives.if_anyone] = _if_anyone
     _keep_plain(primitives.each)
     _keep_plain(primitives.if_anyone)
     _keep_plain(primitives.where, Boolean)

@@ -22,9 +22,8 @@ def summed(x: Vector, shape: Shape) -> Vector:
         # Shuffles within 128 bits are the cheap ones, so those bring neighbouring units together.
         for _ in range(quarter.bit_length() - 1):
             pairs = x.indices.reshape(-1, 2, rows // quarter, quarter // 2, 2).swapaxes(1, 2)
-            x = x.take(pairs[..., 0].reshape(-1, rows, 1)) + x.take(
-                pairs[..., 1].reshape(-1, rows, 1)
-            )
+            even, odd = (x.take(pairs[..., side].reshape(-1, rows, 1)) for side in (0, 1))
+            x = even + odd
         x = x.reshaped((units // quarter, rows // quarter, quarter))
         return folded(x, ROWS, operator.add).reshaped(shape)
     for axis in (UNITS, ROWS):
