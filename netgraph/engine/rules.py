@@ -112,7 +112,7 @@ def _step(
     step: Any, sources: Any, mode: Mode, slots: Slots, weights: View, value: View, deltas: View
 ) -> None:
     velocity, roles = like(weights, slots.velocity), like(weights, slots.role)
-    gain, limit = like(deltas, weights)[step["gain"]], like(deltas, slots.limit)[step["gain"]]
+    limit = like(deltas, slots.limit)[step["gain"]]
     stride, momentum = slots.knobs[RATE] * deltas[step["node"]], slots.knobs[MOMENTUM]
     first, slot = step["source"], step["slot"]
     for k in range(step["count"]):
@@ -121,7 +121,7 @@ def _step(
         source = where(role >= FREE, take(value, sources, first, k), 0)
         w, v = _sgd(weights[p], velocity[p], stride, source, momentum, mode.momentum)
         if mode.zeroing:
-            w, v = zeroed(w, v, role, gain, limit)
+            w, v = zeroed(w, v, role, limit)
         weights[p] = w
         if mode.momentum:
             velocity[p] = v

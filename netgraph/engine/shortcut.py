@@ -30,7 +30,7 @@ _known: dict[Any, "Shortcut"] = {}
 
 
 class Shortcut:
-    def __init__(self, source: Callable[[], Any], price: float) -> None:
+    def __init__(self, source: Callable[[], str], price: float) -> None:
         self.address = 0
         """Of the compiled function; 0 while there is none."""
         self._source, self._price, self._claim = source, price, threading.Lock()
@@ -39,7 +39,7 @@ class Shortcut:
         """Note time in the general kernel. One thread compiles, and the others train on."""
         self._price -= seconds
         if self._price <= 0 and self._claim.acquire(blocking=False):
-            self._engine = _compiled(str(self._source()))  # It owns the code.
+            self._engine = _compiled(self._source())  # It owns the code.
             self.address = self._engine.get_function_address("train")
 
 

@@ -116,7 +116,7 @@ class Slots(NamedTuple):
     """At each gain's slot, its unit's rate of change summed over the batch."""
     previous: View
     limit: View
-    """At each gain's slot, the threshold under which its unit's weights are zeroed."""
+    """At each gain's slot, the threshold over that gain: smaller weights are zeroed."""
     knobs: View
     role: View
     """In bytes, since it is read with every weight."""

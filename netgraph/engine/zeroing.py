@@ -26,17 +26,18 @@ def set_thresholds(program: Program, slots: Slots, rows: int) -> None:
     gains, unrest, limit = flat(slots.weights), flat(slots.unrest), flat(slots.limit)
     knobs = slots.knobs
     for p in each(unrest, program.first_gain, program.n_slots, n_units(gains)):
+        size = abs(gains[p])
         if rows:
             stable = knobs[RATE] * unrest[p] < knobs[STABILITY] * rows
-            limit[p], unrest[p] = where(stable & (abs(gains[p]) > 0), knobs[THRESHOLD], 0), 0
+            limit[p], unrest[p] = where(stable & (size > 0), knobs[THRESHOLD] / size, 0), 0
         else:
-            limit[p] = knobs[CUT]
+            limit[p] = knobs[CUT] / size
 
 
 @kernel
-def zeroed(w: Tile, v: Tile, role: Tile, gain: Tile, limit: Tile) -> tuple[Tile, Tile]:
-    """Weights and their momenta, with 0 for those under the threshold."""
-    small = (abs(gain * w) < limit) & (role == WEIGHT)
+def zeroed(w: Tile, v: Tile, role: Tile, limit: Tile) -> tuple[Tile, Tile]:
+    """Weights and their momenta, with 0 for those under their unit's limit."""
+    small = (abs(w) < limit) & (role == WEIGHT)
     return where(small, 0, w), where(small, 0, v)
 
 
@@ -54,6 +55,6 @@ def zero_small(steps: Any, slots: Slots, weights: View, velocity: View) -> None:
 def _zero(step: Any, roles: View, limits: View, weights: View, velocities: View) -> None:
     role, velocity, limit = like(weights, roles), like(weights, velocities), limits[step["gain"]]
     for _ in if_anyone(limit > 0):
-        gain, slot, size = like(limits, weights)[step["gain"]], step["slot"], n_units(weights)
+        slot, size = step["slot"], n_units(weights)
         for p in each(weights, slot, slot + step["count"] * size, size):
-            weights[p], velocity[p] = zeroed(weights[p], velocity[p], role[p], gain, limit)
+            weights[p], velocity[p] = zeroed(weights[p], velocity[p], role[p], limit)

@@ -51,8 +51,8 @@ class _Registers(Memory):
         return result
 
 
-def traced(program: Program, layout: Layout, mode: Mode, bits: int) -> ir.Module:
-    """A function `train` of (slots, roles, scores, table, order, begin, end), for whole batches."""
+def traced(program: Program, layout: Layout, mode: Mode, bits: int) -> str:
+    """LLVM for `train(slots, roles, scores, table, order, begin, end)`, on whole batches."""
     arrays = [ELEMENTS[bits], ELEMENTS[8], ELEMENTS[64], ELEMENTS[bits], ir.IntType(32)]
     kind = ir.FunctionType(ir.VoidType(), [*(a.as_pointer() for a in arrays), INDEX, INDEX])
     function = ir.Function(ir.Module(), kind, "train")
@@ -79,7 +79,8 @@ def traced(program: Program, layout: Layout, mode: Mode, bits: int) -> ir.Module
     for first in scores.each(begin, end, mode.batch):
         train_batch(program, mode, nodes, slots, scores, table, order, first, mode.batch)
     builder.ret_void()
-    return function.module
+    # Or LLVM keeps each weight from one pass for the next, and has to store it on the stack.
+    return str(function.module).replace("= load <", "= load volatile <")
 
 
 def _records(array: Any) -> Iterator[dict[str, Any]]:
