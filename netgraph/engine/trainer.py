@@ -114,13 +114,18 @@ class Trainer:
         self._lanes, self._clock = np.zeros(layout.runs, LANE), np.zeros(1, CLOCK)
         # A cautious first guess at the rows that fit in a slice. `run` then measures it.
         self._budget = max(2 * 10**8 // ((program.n_slots + program.n_nodes) * layout.runs * 4), 1)
-        self._shortcut = shortcut_for(program, layout, mode, table.itemsize)
+        self._choose(mode)
         none = Jobs(np.zeros(0, JOB), np.zeros((0, 0), table.dtype), np.zeros((0, 0), np.uint8))
         self._kernel = compiled(_entry, name_of(layout), *self._arguments(none, NO_DIARY))
 
+    def _choose(self, mode: Mode) -> None:
+        self._running = mode
+        self._shortcut = shortcut_for(self.program, self.layout, mode, self.table.itemsize)
+
     def _arguments(self, jobs: Jobs, diary: Diary) -> tuple[Any, ...]:
-        state = (*self._memory, self._order, self._lanes, self._clock, self._budget)
-        return (self.program, self.mode, self.table, jobs, diary, *state, self._shortcut.address)
+        state = (*self._memory, self._order, self._lanes, self._clock)
+        pace = (self._budget, self._shortcut.address)
+        return (self.program, self._running, self.table, jobs, diary, *state, *pace)
 
     def _advance(self, jobs: Jobs, diary: Diary) -> int:
         return int(self._kernel(*self._arguments(jobs, diary)))
@@ -140,7 +145,9 @@ class Trainer:
 
     def carry_on(self, jobs: Jobs, diary: Diary, tick: Tick) -> None:
         """`run`, from wherever `state` stands."""
-        busy = len(jobs.records)
+        busy, records = len(jobs.records), jobs.records
+        zeroes = bool(records["stability"].any() or records["knobs"][:, CUT].any())
+        self._choose(self.mode._replace(zeroing=self.mode.zeroing and zeroes))  # Repairs do not.
         while busy:
             started = time.perf_counter()
             unused = self._advance(jobs, diary)

@@ -1,12 +1,11 @@
-"""Restarts, and pruning with rollback.
+"""Restarts, and pruning with rollback, for many runs at once.
 
-Each run is a generator that yields the jobs it needs next. To fill spare lanes it also yields the
-jobs that would follow if those fail. Only jobs up to the first success count, so the result does
-not depend on how far ahead it looked.
+In each round every unfinished run makes its next try. To fill spare lanes it also makes the tries
+that would follow if that one fails. Only tries up to the first success count, so the result does
+not depend on how far ahead a run looked.
 """
 
-from collections.abc import Generator, Iterator, Sequence
-from itertools import islice
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,137 +14,149 @@ from netgraph.engine.circuit import MASKED, WEIGHT
 from netgraph.engine.state import DIVERGED, MET, Jobs
 from netgraph.spec.settings import Prune
 from netgraph.training import chance
-from netgraph.training.monitor import Monitor
-from netgraph.training.recipe import Recipe, chosen, joined
+from netgraph.training.recipe import Share, chosen, joined, records_for
 from netgraph.training.runner import Runner, Stretch
 
-Request = tuple[Jobs, str, str]
-"""Jobs, their stage, and a note for the progress bar."""
-Asking = Generator[Request, tuple[Jobs, list[Stretch]], Jobs]
+Counts = NDArray[np.int64]
 
 
-def prune_all(
-    runner: Runner, shares: Sequence[tuple[Recipe, NDArray[np.int64]]]
-) -> tuple[Jobs, list[Stretch]]:
-    """Advance all runs in rounds, with their jobs side by side in the lanes."""
-    runs = [_Run(recipe, seed, runner.monitor) for recipe, seeds in shares for seed in seeds]
-    walks = [run.walk() for run in runs]
-    answers: dict[int, tuple[Jobs, list[Stretch]] | None] = dict.fromkeys(range(len(runs)))
-    results = {}
-    while answers:
-        requests = {}
-        for index, answer in answers.items():
-            runs[index].ahead = -(-runner.trainer.n_lanes // len(answers))
-            try:
-                requests[index] = walks[index].send(answer) if answer else next(walks[index])
-            except StopIteration as end:
-                results[index] = end.value
-        answers, first = {}, 0
-        if requests:
-            jobs = joined([request[0] for request in requests.values()])
-            stretches = runner(jobs, *next(iter(requests.values()))[1:])
-            for index, (asked, _, _) in requests.items():
-                own = slice(first, first := first + len(asked.records))
-                answers[index] = chosen(jobs, own), stretches[own]
-    return joined([results[index] for index in range(len(runs))]), runs[0].history
+def prune_all(runner: Runner, shares: Sequence[Share]) -> tuple[Jobs, list[Stretch]]:
+    runs = _Runs(runner, shares)
+    nets = runs.working_networks()
+    runs.shrink(nets)
+    nets.records["epochs"] = runs.epochs
+    return nets, runs.history
 
 
-class _Run:
-    def __init__(self, recipe: Recipe, seed: int, monitor: Monitor) -> None:
-        self.recipe, self.seed, self.monitor = recipe, seed, monitor
-        self.circuit = recipe.problem.circuit
-        self.settings = recipe.settings.prune or Prune()
-        self.ahead, self.epochs = 1, 0
+class _Runs:
+    """Each array has an entry for each run, except that `runs` names the run of each try."""
+
+    def __init__(self, runner: Runner, shares: Sequence[Share]) -> None:
+        self.runner, self.shares, self.circuit = runner, shares, runner.problem.circuit
+        self.recipes = recipes = [recipe for recipe, _ in shares]
+        self.seeds = np.concatenate([seeds for _, seeds in shares])
+        self.owners = np.repeat(np.arange(len(shares)), [len(seeds) for _, seeds in shares])
+        prunes = [recipe.settings.prune or Prune() for recipe in recipes]
+        self.restarts, self.patience, self.tolerance = (
+            np.array([getattr(prune, key) for prune in prunes])[self.owners]
+            for key in ("restarts", "patience", "tolerance")
+        )
+        self.targeted = np.array([recipe.targeted for recipe in recipes])[self.owners]
+        self.epochs = np.zeros_like(self.seeds)
         self.history: list[Stretch] = []
 
-    def walk(self) -> Asking:
-        net = yield from self._working_network()
-        if self._succeeded(net)[0]:
-            net = yield from self._smallest_network(net)
-        net.records["epochs"] = self.epochs
-        return net
-
-    def _succeeded(self, jobs: Jobs) -> NDArray[np.bool_]:
-        status = jobs.records["status"]
-        return np.asarray(status == MET if self.recipe.targeted else status != DIVERGED)
-
-    def _working_network(self) -> Asking:
-        """Train, cut and repair until that works. If it never does, the best attempt."""
-        recipe, best = self.recipe, None
+    def working_networks(self) -> Jobs:
+        """Train, cut and repair until that works. Where it never does, the best attempt."""
         # Only the numbers that were not given are drawn again, so with none there is no restart.
-        limit = self.settings.restarts + 1 if np.isnan(recipe.problem.numbers).any() else 1
-        made = 0
-        while made < limit:
-            attempts = np.arange(made, made := min(made + self.ahead, limit))
-            stage = "training" if attempts[0] == 0 else "restarting"
-            starts, first = yield recipe.starts(self.seed, attempts), stage, ""
-            keys = chance.keys(self.seed, chance.REPAIR, attempts)
-            records = recipe.repairs(keys) if recipe.targeted else recipe.retraining(keys)
+        left = 1 + self.restarts * np.isnan(self.runner.problem.numbers).any()
+        made, everyone = np.zeros_like(left), np.arange(len(left))
+        mending = records_for(self.shares, lambda r: r.repair if r.targeted else r.retraining)
+        best: list[Jobs] = []
+        while left.any() and not (best and self.runner.monitor.stopping):
+            runs, ahead = self._tries(left)
+            attempts = made[runs] + ahead
+            starts = self._starts(runs, attempts)
+            first = self.runner(starts, "restarting" if best else "training")
             diverged = starts.records["status"] == DIVERGED
-            records["max_epochs"][diverged] = 0
-            nets, second = yield starts._replace(records=records), "retraining", ""
+            nets = starts._replace(records=mending[runs])
+            nets.records["key"] = chance.keys(self.seeds[runs], chance.REPAIR, attempts)
+            nets.records["max_epochs"][diverged] = 0
+            second = self.runner(nets, "retraining")
             nets.records["status"][diverged] = DIVERGED
-            for i, succeeded in enumerate(self._succeeded(nets)):
-                self.epochs += starts.records["epochs"][i] + nets.records["epochs"][i]
-                if succeeded or best is None or _rank(nets, i) < _rank(best, 0):
-                    best = chosen(nets, [i])
+
+            works = self._works(nets, runs)
+            counted = _up_to_first(works, runs)
+            epochs = starts.records["epochs"] + nets.records["epochs"]
+            np.add.at(self.epochs, runs[counted], epochs[counted])
+            for i in counted[: len(first)]:
                 stage = "restarting" if attempts[i] else "training"
-                self.history += [each._replace(stage=stage) for each in first[i : i + 1]]
-                self.history += second[i : i + 1]
-                if succeeded:
-                    return chosen(nets, [i])
-            if self.monitor.stopping:
-                break
-        assert best is not None
-        return best
+                self.history += [first[i]._replace(stage=stage), second[i]]
+            tries = np.bincount(runs, minlength=len(left))
+            made, left = made + tries, left - tries
+            left[runs[works]] = 0
+            owners = np.r_[everyone[: len(left) * len(best)], runs[counted]]
+            best = [self._best(joined([*best, chosen(nets, counted)]), owners)]
+        return best[0]
 
-    def _smallest_network(self, net: Jobs) -> Asking:
-        circuit, recipe = self.circuit, self.recipe
-        loss = net.records["loss"][0]
-        max_loss = np.inf if recipe.targeted else loss * (1 + self.settings.tolerance)
-        tried, size = 0, None
+    def shrink(self, nets: Jobs) -> None:
+        """Cut the smallest weights for as long as a repair succeeds.
+
+        After each success a run tries as many again, then half as many, and then single weights.
+        """
+        everyone = np.arange(len(self.seeds))
+        repairs = records_for(self.shares, lambda recipe: recipe.repair)
+        bearable = nets.records["loss"] * (1 + self.tolerance)
+        repairs["max_loss"] = np.where(self.targeted, np.inf, bearable)
+        ranks = np.zeros((len(everyone), self.circuit.n_terms), np.int32)
+        live, size, failed, tried = np.zeros((4, len(everyone)), np.int64)
+        changed = np.flatnonzero(self._works(nets, everyone))
         while True:
-            self._drop_dead(net)
-            live = np.flatnonzero(net.roles[0] == WEIGHT)
-            gains = net.numbers[0, circuit.n_terms + circuit.owners[live]]
-            live = live[np.argsort(np.abs(gains * net.numbers[0, live]), kind="stable")]
-            size = size or max(len(live) // 5, 1)
-            plan = _trials(size, min(len(live), self.settings.patience))
-            better = None
-            while better is None:
-                cuts = list(islice(plan, self.ahead))
-                if not cuts or self.monitor.stopping:
-                    return net
-                keys = chance.keys(self.seed, chance.TRIAL, tried + np.arange(len(cuts)))
-                trials = chosen(net, [0] * len(cuts))._replace(
-                    records=recipe.repairs(keys, max_loss)
-                )
-                for i, (skip, count) in enumerate(cuts):
-                    trials.roles[i, live[skip : skip + count]] = MASKED
-                    trials.numbers[i, live[skip : skip + count]] = 0
-                trials, stretches = yield trials, "pruning", f"{len(live)} weights left"
-                for i, (status, epochs) in enumerate(trials.records[["status", "epochs"]].tolist()):
-                    tried, self.epochs = tried + 1, self.epochs + epochs
-                    stage = "pruning" if status == MET else "rolled back"
-                    self.history += [each._replace(stage=stage) for each in stretches[i : i + 1]]
-                    if status == MET:
-                        better, size = chosen(trials, [i]), cuts[i][1]
-                        break
-            net = better
+            ranks[changed], live[changed] = self._ranked(nets, changed)
+            size = np.where(size, size, np.maximum(live // 5, 1))
+            halvings = np.log2(size).astype(np.int64) * (live > 0)
+            left = halvings + np.minimum(live, self.patience) - failed
+            if not left.any() or self.runner.monitor.stopping:
+                return
+            runs, ahead = self._tries(left)
+            turn = failed[runs] + ahead
+            skip, count = np.maximum(turn - halvings[runs], 0), np.maximum(size[runs] >> turn, 1)
+            end = np.minimum(skip + count, live[runs])
+            trials = Jobs(repairs[runs], nets.numbers[runs], nets.roles[runs])
+            trials.records["key"] = chance.keys(self.seeds[runs], chance.TRIAL, tried[runs] + ahead)
+            cut = np.nonzero((skip[:, None] <= ranks[runs]) & (ranks[runs] < end[:, None]))
+            trials.roles[cut], trials.numbers[cut] = MASKED, 0
+            stretches = self.runner(trials, "pruning", f"{live.max()} weights left")
 
-    def _drop_dead(self, net: Jobs) -> None:
-        roles = net.roles[:, : self.circuit.n_terms]
-        dead = (roles == WEIGHT) & ~self.circuit.alive(roles != MASKED)
-        roles[dead], net.numbers[:, : self.circuit.n_terms][dead] = MASKED, 0
+            met = trials.records["status"] == MET
+            counted = _up_to_first(met, runs)
+            np.add.at(self.epochs, runs[counted], trials.records["epochs"][counted])
+            for i in counted[: len(stretches)]:
+                stage = "pruning" if met[i] else "rolled back"
+                self.history.append(stretches[i]._replace(stage=stage))
+            tries, won = np.bincount(runs[counted], minlength=len(left)), counted[met[counted]]
+            tried, failed, changed = tried + tries, failed + tries, runs[won]
+            size[changed], failed[changed] = count[won], 0
+            for kept, better in zip(nets, trials, strict=True):
+                kept[changed] = better[won]
+
+    def _tries(self, left: Counts) -> tuple[Counts, Counts]:
+        """This round's tries: whose each is, and how many of that run's come before it."""
+        counts = np.minimum(left, -(-self.runner.trainer.n_lanes // np.count_nonzero(left)))
+        runs = np.repeat(np.arange(len(left)), counts)
+        return runs, np.arange(len(runs)) - np.searchsorted(runs, runs)
+
+    def _starts(self, runs: Counts, attempts: Counts) -> Jobs:
+        owners, firsts = np.unique(self.owners[runs], return_index=True)
+        parts = (np.split(each, firsts[1:]) for each in (self.seeds[runs], attempts))
+        groups = zip(owners, *parts, strict=True)
+        return joined([self.recipes[owner].starts(*own) for owner, *own in groups])
+
+    def _works(self, nets: Jobs, runs: Counts) -> NDArray[np.bool_]:
+        status = nets.records["status"]
+        return np.asarray(np.where(self.targeted[runs], status == MET, status != DIVERGED))
+
+    def _best(self, nets: Jobs, runs: Counts) -> Jobs:
+        """For each run, the one of its networks that works, or else that of the lowest loss."""
+        diverged = nets.records["status"] == DIVERGED
+        order = np.lexsort((nets.records["loss"], diverged, ~self._works(nets, runs), runs))
+        return chosen(nets, order[np.unique(runs[order], return_index=True)[1]])
+
+    def _ranked(self, nets: Jobs, runs: Counts) -> tuple[Counts, Counts]:
+        """Drop these runs' dead weights. Gives each term's rank by size, and the count of weights.
+
+        Terms that are not live weights rank last.
+        """
+        circuit, terms = self.circuit, slice(self.circuit.n_terms)
+        roles, numbers = nets.roles[runs, terms], nets.numbers[runs, terms]
+        dead = (roles == WEIGHT) & ~circuit.alive(roles != MASKED)
+        roles[dead], numbers[dead] = MASKED, 0
+        nets.roles[runs, terms], nets.numbers[runs, terms] = roles, numbers
+        sizes = np.abs(nets.numbers[runs, terms.stop :][:, circuit.owners] * numbers)
+        order = np.argsort(np.where(roles == WEIGHT, sizes, np.nan), axis=1, kind="stable")
+        return np.argsort(order, axis=1), np.count_nonzero(roles == WEIGHT, axis=1)
 
 
-def _trials(size: int, singles: int) -> Iterator[tuple[int, int]]:
-    """(skip, count) of each trial, smallest weights first, for as long as all fail."""
-    while size > 1 and singles:
-        yield 0, size
-        size //= 2
-    yield from ((skip, 1) for skip in range(singles))
-
-
-def _rank(jobs: Jobs, i: int) -> tuple[bool, float]:
-    return jobs.records["status"][i] == DIVERGED, jobs.records["loss"][i]
+def _up_to_first(succeeded: NDArray[np.bool_], runs: Counts) -> Counts:
+    """The tries that no success of the same run comes before."""
+    earlier: Counts = np.cumsum(succeeded) - succeeded
+    return np.flatnonzero(earlier == earlier[np.searchsorted(runs, runs)])

@@ -1,6 +1,6 @@
 """From training settings to the jobs that the engine runs."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -62,13 +62,15 @@ class Recipe:
         start["max_epochs"] = stop.epochs
         start["first_test"] = min(stop.epochs, 1) if self.targeted else NEVER
         start["patience"] = settings.validation.patience if settings.validation else 0
-        self._retraining = retraining = start.copy()
+        self.retraining = retraining = start.copy()
+        """The record of a job that retrains a cut network."""
         if zeroing:
             start["stability"], start["zero_after"] = zeroing.stability, zeroing.after
 
         retraining["knobs"][:, CUT] = 0
         retraining["max_epochs"] = stop.epochs // 5 * self.extracts
-        self._repair = repair = retraining.copy()
+        self.repair = repair = retraining.copy()
+        """The record of a job that succeeds as soon as the network is within its limits."""
         repair["max_epochs"], repair["first_test"] = REPAIR_EPOCHS, 0
         if prune and prune.rate is not None:
             repair["knobs"][:, RATE] = prune.rate
@@ -81,25 +83,19 @@ class Recipe:
         numbers = chance.starting_numbers(
             problem.circuit, problem.numbers, problem.roles, init, keys, problem.table.dtype
         )
-        records = _records(self._start, chance.keys(seeds, chance.START, attempts))
-        roles = np.tile(problem.roles, (len(keys), 1))
-        return Jobs(records, numbers, roles)
-
-    def retraining(self, keys: NDArray[np.uint64]) -> NDArray[Any]:
-        """The records of jobs that retrain a cut network."""
-        return _records(self._retraining, keys)
-
-    def repairs(self, keys: NDArray[np.uint64], max_loss: float = np.inf) -> NDArray[Any]:
-        """The records of jobs that succeed as soon as the network is within its limits."""
-        records = _records(self._repair, keys)
-        records["max_loss"] = max_loss
-        return records
+        records = np.repeat(self._start, len(keys))
+        records["key"] = chance.keys(seeds, chance.START, attempts)
+        return Jobs(records, numbers, np.tile(problem.roles, (len(keys), 1)))
 
 
-def _records(template: NDArray[Any], keys: NDArray[np.uint64]) -> NDArray[Any]:
-    records = np.repeat(template, len(keys))
-    records["key"] = keys
-    return records
+Share = tuple[Recipe, NDArray[np.int64]]
+"""A setting, and the seeds to run it with."""
+
+
+def records_for(shares: Sequence[Share], record_of: Callable[[Recipe], Any]) -> NDArray[Any]:
+    """For each run, a copy of one of its recipe's records."""
+    templates = np.concatenate([record_of(recipe) for recipe, _ in shares], dtype=JOB)
+    return np.repeat(templates, [len(seeds) for _, seeds in shares])
 
 
 def mask_cut(jobs: Jobs) -> None:

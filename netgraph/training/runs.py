@@ -11,11 +11,8 @@ from netgraph.engine.state import DIVERGED, MET, Jobs
 from netgraph.training import chance
 from netgraph.training.problem import Problem
 from netgraph.training.pruning import prune_all
-from netgraph.training.recipe import Recipe, chosen, joined
+from netgraph.training.recipe import Share, chosen, joined, records_for
 from netgraph.training.runner import Runner, Stretch
-
-Share = tuple[Recipe, NDArray[np.int64]]
-"""A setting, and the seeds to run it with."""
 
 SUMMARY = np.dtype(
     [
@@ -54,8 +51,8 @@ def _train_and_extract(runner: Runner, shares: Sequence[Share]) -> tuple[Jobs, l
     history = runner(jobs, "training")
     if runner.monitor.stopping or not any(recipe.extracts for recipe, _ in shares):
         return jobs, history
-    parts = [recipe.retraining(chance.keys(seeds, chance.REPAIR)) for recipe, seeds in shares]
-    records = np.concatenate(parts, dtype=jobs.records.dtype)
+    records = records_for(shares, lambda recipe: recipe.retraining)
+    records["key"] = chance.keys(np.concatenate([seeds for _, seeds in shares]), chance.REPAIR)
     due = (records["max_epochs"] > 0) & ~np.isin(jobs.records["status"], (MET, DIVERGED))
     if due.any():
         again = chosen(jobs._replace(records=records), due)
