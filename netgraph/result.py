@@ -19,7 +19,7 @@ from netgraph.training.checkpoint import Checkpointed
 from netgraph.training.monitor import Interrupted, Monitor, Progress, cores
 from netgraph.training.problem import Problem, prepare
 from netgraph.training.recipe import Recipe, mode_of
-from netgraph.training.runner import SMALL_BATCH, SMALL_NETWORK, Runner, Stretch, cpu_trainer
+from netgraph.training.runner import Runner, Stretch, cpu_trainer, leaves_lanes_empty
 from netgraph.training.runs import Outcomes, train_all
 from netgraph.training.store import Store, identity
 
@@ -177,10 +177,7 @@ def run(
         raise SpecError("resume needs out, the folder of the run to carry on.")
     chosen, monitor = network.settings.changed(settings), Monitor(progress)
     problem, seeds = prepare(network._wiring, chosen, *data), np.array([chosen.seed])
-    # Trials made ahead of need are nearly free only where one run leaves most lanes empty.
-    small = (
-        problem.circuit.n_numbers <= SMALL_NETWORK and mode_of(chosen, problem).batch < SMALL_BATCH
-    )
+    small = leaves_lanes_empty(mode_of(chosen, problem), problem.circuit.n_numbers)
     trainer, store = cpu_trainer(problem, chosen, bool(chosen.prune) and small, cores()), None
     if out is not None:
         store = Store(Path(out, "checkpoint"), "run", identity([(chosen, problem)], seeds), resume)

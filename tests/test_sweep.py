@@ -226,3 +226,11 @@ def test_a_diverged_run_leaves_nothing_in_its_lane(lanes):
     alone = ng.sweep(net, X, X[:, 0], optimizer=tame, **keys).table
     assert both["diverged"][:40].all()
     assert both["loss"][40:].to_list() == alone["loss"].to_list()
+
+
+@pytest.mark.parametrize("kind", ["cg", "lbfgs"])
+def test_an_overflow_in_scipys_search_stays_with_its_run(kind):
+    X, net = np.linspace(-1, 1, 24).reshape(8, 3), ng.mlp([3, 3, 1], output="linear")
+    keys = {"init": {"kind": "normal"}, "optimizer": {"kind": kind}, "stop": {"epochs": 5}}
+    study = ng.sweep(net, X, X[:, 0], seeds=1, jobs=1, grid={"init.std": [1e25, 1, 0.5]}, **keys)
+    assert study.table["diverged"].to_list() == [True, False, False]

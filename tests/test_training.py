@@ -224,3 +224,30 @@ def test_a_row_that_overflows_is_named():
     model = ng.train(ng.honn([4, 1], output="linear"), X, Y, stop={"epochs": 0}).network
     with pytest.raises(ng.DataError, match="row 201"):
         model.predict(np.r_[X, np.full((1, 4), 1e30)])
+
+
+@pytest.mark.parametrize("kind", ["cg", "lbfgs"])
+def test_a_network_that_cannot_be_improved_has_met_its_target(kind):
+    unit = {"name": "y", "activation": "linear", "bias": 0, "terms": [{"of": "x", "weight": 2}]}
+    net = ng.Network({"inputs": ["x"], "layers": [unit]})
+    result = ng.train(net, [[1], [2]], [2, 4], optimizer={"kind": kind}, stop={"mse": 0.1})
+    assert (result.converged, result.epochs) == (True, 0)
+
+
+def test_a_unit_with_no_gain_loses_its_weights(lanes):
+    unit = {"name": "y", "gain": 0, "bias": 0, "terms": [{"of": "x", "weight": 2}]}
+    net = ng.Network({"inputs": ["x"], "layers": [unit]})
+    result = ng.train(net, [[1]], [1], zeroing={"extract": False}, stop={"epochs": 1})
+    assert result.network.graph.edges["x", "y"]["weight"] == 0
+
+
+def test_the_history_of_an_interrupted_epoch_is_the_mean_of_its_batches(ctrl_c, monkeypatch):
+    monkeypatch.setattr("netgraph.engine.trainer._FIRST_SLICE", 1)
+    ones, still = np.ones((1000, 1)), ng.Sgd(rate=0)
+    presses = iter([ctrl_c])
+    with pytest.raises(ng.Interrupted) as stopped:
+        ng.train(
+            ng.mlp([1, 1]), ones, ones, optimizer=still, progress=lambda _: next(presses, bool)()
+        )
+    result = stopped.value.result
+    assert result.history["loss"].to_list() == pytest.approx([result.loss])

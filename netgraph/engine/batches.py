@@ -30,7 +30,7 @@ from netgraph.engine.state import (
     Slots,
     is_plain,
 )
-from netgraph.engine.zeroing import set_thresholds, zero_small
+from netgraph.engine.zeroing import limit_stable_units, zero_small
 
 
 @kernel
@@ -56,7 +56,7 @@ def train_batch(
         if gains or not at_once:
             descend(program, mode, slots, count, gains)
     if mode.zeroing:
-        set_thresholds(program, slots, count)
+        limit_stable_units(program, slots, count)
     if at_once:
         step_at_once(program, mode, nodes, slots)
     elif mode.zeroing:

@@ -21,7 +21,7 @@ from netgraph.engine.program import SUM, WIDE_SUM, Program, round_up, schedule
 from netgraph.engine.simd.denormals import flush_denormals, restore_denormals
 from netgraph.engine.simd.types import name_of, view_of
 from netgraph.engine.state import LOSS, SSE, Nodes, nodes_in, slots_in
-from netgraph.engine.trainer import aligned_zeros, workspace
+from netgraph.engine.workspace import aligned_zeros, workspace
 
 _COLUMNS = 2048
 """How much of J is held at a time."""

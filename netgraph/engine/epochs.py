@@ -3,7 +3,7 @@
 from typing import Any
 
 from netgraph.engine.batches import evaluate, train_batch
-from netgraph.engine.lanes import hand_back, judge, note, set_limits, shuffle, take_job
+from netgraph.engine.lanes import cut_short, hand_back, judge, note, set_limits, shuffle, take_job
 from netgraph.engine.primitives import (
     View,
     flat,
@@ -31,7 +31,7 @@ from netgraph.engine.state import (
     Slots,
     order_pitch,
 )
-from netgraph.engine.zeroing import set_thresholds, zero_small
+from netgraph.engine.zeroing import cut
 
 
 @kernel
@@ -48,15 +48,19 @@ def advance(
     lanes: Any,
     clock: Any,
     budget: int,
+    stop: bool,
     shortcut: int | None,
 ) -> int:
     """Train on about `budget` rows, or until the jobs are done or the diary is full.
 
     All state is in the arguments, so the next call carries on where this one stopped. Returns
     what is left of the budget. If `mode.shared`, it returns before each batch, for the caller to
-    fill in that batch's directions. `shortcut` is the address of quicker code for whole batches.
+    fill in that batch's directions. `stop` hands every job back as it stands, after one more batch
+    at most. `shortcut` is the address of quicker code for whole batches.
     """
     nodes.value[program.one] = 1
+    if stop:
+        cut_short(jobs.records, slots.knobs)
     while budget > 0:
         if not clock["under_way"]:
             if len(diary.log) and clock["logged"] + n_runs(scores) > len(diary.log):
@@ -69,19 +73,20 @@ def advance(
             if mode.shared:
                 break
         begin, batch = clock["cursor"], mode.batch
-        batches = 1 if mode.shared else (budget + batch - 1) // batch
-        stop = min(begin + batches * batch, mode.n_train)
-        budget = 0 if mode.shared else budget - (stop - begin)
-        if shortcut is not None and shortcut and stop - begin >= batch:
-            end = stop - (stop - begin) % batch
+        batches = 1 if mode.shared or stop else (budget + batch - 1) // batch
+        last = min(begin + batches * batch, mode.n_train)
+        budget = 0 if mode.shared else budget - (last - begin)
+        if shortcut is not None and shortcut and last - begin >= batch:
+            end = last - (last - begin) % batch
             take_shortcut(shortcut, slots.weights, slots.role, scores, table, order, begin, end)
             begin = end
-        while begin < stop:
-            count = min(batch, stop - begin)
+        while begin < last:
+            count = min(batch, last - begin)
             train_batch(program, mode, nodes, slots, scores, table, order, begin, count)
             begin += count
-        clock["cursor"] = begin
-        if begin == mode.n_train:
+        clock["cursor"] = last
+        if last == mode.n_train or stop:
+            scores[EPOCH_LOSS] *= mode.n_train / last  # A part of an epoch stands for the whole.
             clock["under_way"] = False
             _end_epoch(program.n_slots, slots, scores)
     return budget
@@ -148,10 +153,7 @@ def _settle(
             due = own["job"] >= 0 and not own["judged"]
             testing |= set_limits(jobs.records[max(own["job"], 0)], due, scores, lane)
         if mode.zeroing and (testing or validating):
-            for p in range(0, program.n_slots, n_units(flat(tested))):
-                flat(tested)[p] = flat(slots.weights)[p]
-            set_thresholds(program, slots, 0)
-            zero_small(program.steps, slots, tested, tested)  # The momentum is left alone.
+            cut(program, slots)
         for part in range(0 if validating else 1, 2 if testing else 1):
             begin, end = (0, mode.n_train) if part else (mode.n_train, mode.n_rows)
             evaluate(program, nodes, tested, scores, table, begin, end, part == 1)

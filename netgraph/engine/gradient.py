@@ -13,7 +13,7 @@ from netgraph.engine.program import Program
 from netgraph.engine.simd.denormals import flush_denormals, restore_denormals
 from netgraph.engine.simd.types import name_of, view_of
 from netgraph.engine.state import EPOCH_LOSS, Mode, Slots, nodes_in, slots_in
-from netgraph.engine.trainer import workspace
+from netgraph.engine.workspace import workspace
 
 
 def _entry(layout: str) -> Callable[..., None]:

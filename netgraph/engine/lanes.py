@@ -8,6 +8,7 @@ import numpy as np
 from netgraph.engine.primitives import View, kernel, peek, poke
 from netgraph.engine.program import Program
 from netgraph.engine.state import (
+    CUT,
     DIVERGED,
     EPOCH_LOSS,
     HELD_LOSS,
@@ -52,6 +53,16 @@ def take_job(jobs: Jobs, j: int, program: Program, slots: Slots, scores: View, l
     for k in range(N_KNOBS):
         poke(slots.knobs, k, lane, job["knobs"][k] if k < STABILITY else 0)
     poke(scores, EPOCH_LOSS, lane, 0)
+
+
+@kernel
+def cut_short(records: Any, knobs: View) -> None:
+    """Make every unfinished job end at its next test, with nothing cut."""
+    knobs[CUT] = 0
+    for j in range(len(records)):
+        job = records[j]
+        if job["status"] == WAITING:
+            job["max_epochs"] = job["knobs"][CUT] = 0
 
 
 @kernel

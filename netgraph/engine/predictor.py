@@ -28,8 +28,8 @@ from netgraph.engine.primitives import (
 )
 from netgraph.engine.program import schedule
 from netgraph.engine.simd.types import name_of, view_of
-from netgraph.engine.trainer import aligned_zeros
 from netgraph.engine.wiring import Wiring
+from netgraph.engine.workspace import aligned_zeros
 from netgraph.spec.columns import Input, Output
 
 

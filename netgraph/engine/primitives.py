@@ -264,7 +264,7 @@ def prefetch(view: View, table: Any, index: int) -> None:
     """Start to bring a cell of the table, which need not exist, into the cache."""
 
 
-# Control. These remain loops and branches where `simd.tracing` unrolls all others.
+# Control. `simd.tracing` can keep these as loops and branches; it unrolls all others.
 
 
 @_primitive

@@ -62,7 +62,7 @@ def descend(program: Program, mode: Mode, slots: Slots, rows: int, gains: bool) 
     carry, penalty = mode.momentum and not gains, mode.penalty and not gains
     rate, momentum = knobs[GAIN_RATE if gains else RATE], knobs[MOMENTUM]
     share = 1 / rows if mode.mean else 1.0
-    stride = unbias = rate * share
+    stride, unbias = rate * share, rate  # Only Adam reads `unbias`, but numba needs its type.
     if mode.adam:
         if not gains:  # The weights begin each step.
             knobs[WARM_MEAN] = knobs[WARM_MEAN] * BETA1 + (1 - BETA1)
@@ -72,7 +72,7 @@ def descend(program: Program, mode: Mode, slots: Slots, rows: int, gains: bool) 
     for p in each(direction, start, end, n_units(weights)):
         w, role = weights[p], roles[p]
         d, direction[p] = where(role >= FREE, direction[p], 0), 0
-        reach = w
+        reach = w  # Likewise for L1: how far a direction of 1 takes a weight.
         if penalty:
             d -= where(role == WEIGHT, l2 * w, 0)
             reach = w * 0 + drift

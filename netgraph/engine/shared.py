@@ -40,11 +40,11 @@ class SharedTrainer(Trainer):
         with ThreadPoolExecutor(self._threads) as self._pool:
             super().carry_on(jobs, diary, tick)
 
-    def _advance(self, jobs: Jobs, diary: Diary) -> int:
+    def _advance(self, jobs: Jobs, diary: Diary, stop: bool) -> int:
         if self._clock["under_way"]:
             begin = self._clock["cursor"].item()
             self._gather(begin, min(begin + self.mode.batch, self.mode.n_train))
-        super()._advance(jobs, diary)
+        super()._advance(jobs, diary, stop)
         return 1  # The kernel returns for each batch, so the budget of rows needs no tuning.
 
     def _gather(self, begin: int, end: int) -> None:

@@ -44,7 +44,7 @@ class Shortcut:
 
 
 def shortcut_for(program: Program, layout: Layout, mode: Mode, itemsize: int) -> Shortcut:
-    """The most recent ones are kept, so that all trainings of one network share theirs."""
+    """The most recent ones are kept, for the next training of that network and mode."""
     source = partial(traced, program, layout, mode, 8 * itemsize)
     size = _size(program, layout, mode, itemsize)
     if layout.rows > 1 or size > LARGEST:  # A tile of rows shares the reading already.
@@ -70,7 +70,7 @@ def _compiled(source: str) -> Any:
     """For the same processor as numba's kernels, or the two might not round alike."""
     triple, cpu, features = cpu_target.target_context.codegen().magic_tuple()
     machine = llvm.Target.from_triple(triple).create_target_machine(cpu, features, opt=1, jit=True)
-    module = llvm.parse_assembly(source, llvm.create_context())
+    module = llvm.parse_assembly(source)
     module.verify()
     passes = llvm.create_new_module_pass_manager()
     passes.add_instruction_combine_pass()

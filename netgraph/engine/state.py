@@ -80,7 +80,7 @@ class Diary(NamedTuple):
     """Where a kernel notes its history. All are empty when none is wanted."""
 
     log: Any
-    """Rows of job, mean training loss and validation loss, one for each epoch."""
+    """Rows of job, summed training loss and validation loss, one for each epoch."""
     marks: Any
     """The epochs after which the `watched` parameters are noted in `trace`."""
     watched: Any

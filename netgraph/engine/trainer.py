@@ -19,11 +19,6 @@ from netgraph.engine.state import (
     CUT,
     JOB,
     LANE,
-    N_KNOBS,
-    N_NODE_VIEWS,
-    N_SCORES,
-    N_SLOT_VIEWS,
-    WAITING,
     Diary,
     Jobs,
     Mode,
@@ -31,9 +26,12 @@ from netgraph.engine.state import (
     order_pitch,
     slots_in,
 )
+from netgraph.engine.workspace import workspace
 
 SLICE = 0.05
 """Seconds between returns to Python, where Ctrl-C and progress are seen to."""
+_FIRST_SLICE = 5 * 10**7
+"""A cautious guess at the rows times entries that fit in one, until it has been measured."""
 NO_DIARY = Diary(
     np.zeros((0, 3)), np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros((0, 0, 0))
 )
@@ -45,23 +43,6 @@ Tick = Callable[[NDArray[np.float64]], bool]
 def next_budget(budget: int, elapsed: float) -> int:
     """The rows that should fill a slice, given the seconds that `budget` rows took."""
     return int(budget * min(SLICE / (elapsed + 1e-9), 4)) + 1
-
-
-def aligned_zeros(count: int, dtype: Any) -> NDArray[Any]:
-    """Zeros that start on a cache line, so that no tile straddles two."""
-    spare = np.zeros(count + 64, dtype)
-    skip = -spare.ctypes.data % 64 // spare.itemsize
-    return spare[skip : skip + count]
-
-
-def workspace(program: Program, layout: Layout, dtype: Any) -> tuple[NDArray[Any], ...]:
-    """The memory behind a kernel's nodes, slots, roles and scores."""
-    return (
-        aligned_zeros(N_NODE_VIEWS * program.n_nodes * layout.rows * layout.runs, dtype),
-        aligned_zeros((N_SLOT_VIEWS * program.n_slots + N_KNOBS) * layout.runs, dtype),
-        aligned_zeros(program.n_slots * layout.runs, np.uint8),
-        aligned_zeros(N_SCORES * layout.runs, np.float64),
-    )
 
 
 def _entry(layout: str) -> Callable[..., int]:
@@ -79,6 +60,7 @@ def _entry(layout: str) -> Callable[..., int]:
         lanes: Any,
         clock: Any,
         budget: int,
+        stop: bool,
         shortcut: int,
     ) -> int:
         before = flush_denormals()
@@ -95,6 +77,7 @@ def _entry(layout: str) -> Callable[..., int]:
             lanes,
             clock[0],
             budget,
+            stop,
             shortcut,
         )
         restore_denormals(before)
@@ -112,23 +95,22 @@ class Trainer:
         self._memory = workspace(program, layout, table.dtype)
         self._order = np.zeros(order_pitch(mode) * layout.runs, np.uint32)
         self._lanes, self._clock = np.zeros(layout.runs, LANE), np.zeros(1, CLOCK)
-        # A cautious first guess at the rows that fit in a slice. `run` then measures it.
-        self._budget = max(2 * 10**8 // ((program.n_slots + program.n_nodes) * layout.runs * 4), 1)
+        self._budget = max(_FIRST_SLICE // ((program.n_slots + program.n_nodes) * layout.runs), 1)
         self._choose(mode)
         none = Jobs(np.zeros(0, JOB), np.zeros((0, 0), table.dtype), np.zeros((0, 0), np.uint8))
-        self._kernel = compiled(_entry, name_of(layout), *self._arguments(none, NO_DIARY))
+        self._kernel = compiled(_entry, name_of(layout), *self._arguments(none, NO_DIARY, False))
 
     def _choose(self, mode: Mode) -> None:
         self._running = mode
         self._shortcut = shortcut_for(self.program, self.layout, mode, self.table.itemsize)
 
-    def _arguments(self, jobs: Jobs, diary: Diary) -> tuple[Any, ...]:
+    def _arguments(self, jobs: Jobs, diary: Diary, stop: bool) -> tuple[Any, ...]:
         state = (*self._memory, self._order, self._lanes, self._clock)
-        pace = (self._budget, self._shortcut.address)
+        pace = (self._budget, stop, self._shortcut.address)
         return (self.program, self._running, self.table, jobs, diary, *state, *pace)
 
-    def _advance(self, jobs: Jobs, diary: Diary) -> int:
-        return int(self._kernel(*self._arguments(jobs, diary)))
+    def _advance(self, jobs: Jobs, diary: Diary, stop: bool) -> int:
+        return int(self._kernel(*self._arguments(jobs, diary, stop)))
 
     def run(self, jobs: Jobs, diary: Diary, tick: Tick) -> None:
         """Train the jobs in place, calling `tick` after each slice of time."""
@@ -145,26 +127,16 @@ class Trainer:
 
     def carry_on(self, jobs: Jobs, diary: Diary, tick: Tick) -> None:
         """`run`, from wherever `state` stands."""
-        busy, records = len(jobs.records), jobs.records
+        busy, records, stop = len(jobs.records), jobs.records, False
         zeroes = bool(records["stability"].any() or records["knobs"][:, CUT].any())
         self._choose(self.mode._replace(zeroing=self.mode.zeroing and zeroes))  # Repairs do not.
         while busy:
             started = time.perf_counter()
-            unused = self._advance(jobs, diary)
+            unused = self._advance(jobs, diary, stop)
             elapsed = time.perf_counter() - started
             (*_, busy, logged), self._clock["logged"] = self._clock.item(), 0
             if unused <= 0:
                 self._budget = next_budget(self._budget, elapsed)
-            if tick(diary.log[:logged]):
-                self._cut_short(jobs)
-            else:
+            stop = tick(diary.log[:logged]) or stop
+            if not stop:
                 self._shortcut.spend(elapsed)
-
-    def _cut_short(self, jobs: Jobs) -> None:
-        """Make the next slice hand every job back as it stands, with nothing cut."""
-        unfinished = jobs.records["status"] == WAITING
-        jobs.records["max_epochs"][unfinished] = jobs.records["knobs"][unfinished, CUT] = 0
-        self._memory[1].reshape(-1, self.layout.runs)[CUT - N_KNOBS] = 0
-        if self._clock["under_way"]:
-            self._clock["under_way"] = False
-            self._lanes["judged"] = False

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from netgraph.engine.circuit import WEIGHT
+from netgraph.engine.circuit import MASKED, WEIGHT
 from netgraph.engine.primitives import (
     Tile,
     View,
@@ -21,17 +21,25 @@ from netgraph.engine.state import CUT, RATE, STABILITY, THRESHOLD, Slots
 
 
 @kernel
-def set_thresholds(program: Program, slots: Slots, rows: int) -> None:
-    """After a batch of `rows`, only the stable units get a threshold. With no rows, all are cut."""
+def limit_stable_units(program: Program, slots: Slots, rows: int) -> None:
+    """Set each unit's limit after a batch of `rows`, and clear its unrest."""
     gains, unrest, limit = flat(slots.weights), flat(slots.unrest), flat(slots.limit)
     knobs = slots.knobs
     for p in each(unrest, program.first_gain, program.n_slots, n_units(gains)):
-        size = abs(gains[p])
-        if rows:
-            stable = knobs[RATE] * unrest[p] < knobs[STABILITY] * rows
-            limit[p], unrest[p] = where(stable & (size > 0), knobs[THRESHOLD] / size, 0), 0
-        else:
-            limit[p] = knobs[CUT] / size
+        stable = knobs[RATE] * unrest[p] < knobs[STABILITY] * rows
+        real = flat(slots.role)[p] > MASKED  # The gaps in a tile would always look stable.
+        limit[p], unrest[p] = where(stable & real, knobs[THRESHOLD] / abs(gains[p]), 0), 0
+
+
+@kernel
+def cut(program: Program, slots: Slots) -> None:
+    """Make `tested` the network in which every unit, stable or not, has lost its small weights."""
+    weights, tested = flat(slots.weights), flat(slots.tested)
+    for p in range(0, program.n_slots, n_units(weights)):
+        tested[p] = weights[p]
+    for p in range(program.first_gain, program.n_slots, n_units(weights)):
+        flat(slots.limit)[p] = slots.knobs[CUT] / abs(weights[p])
+    zero_small(program.steps, slots, slots.tested, slots.tested)  # The momentum is left alone.
 
 
 @kernel

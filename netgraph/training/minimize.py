@@ -13,6 +13,7 @@ from netgraph.engine.layout import Layout
 from netgraph.engine.program import Program
 from netgraph.engine.state import (
     DIVERGED,
+    EPOCH_LOSS,
     GAIN_MAX,
     GAIN_MIN,
     HELD_LOSS,
@@ -26,6 +27,7 @@ from netgraph.engine.state import (
     Mode,
 )
 from netgraph.engine.trainer import Tick
+from netgraph.training.recipe import NEVER
 
 
 class Minimizer:
@@ -62,6 +64,7 @@ class Minimizer:
             numbers[free] = space.numbers(point)
             probe.test(numbers, mode.n_train, mode.n_rows)
             probe.scores[HELD_LOSS] = probe.scores[LOSS]
+            probe.scores[EPOCH_LOSS] = 0  # It is that of a trial point, which may have overflowed.
             probe.test(numbers, 0, mode.n_train)
             job["status"] = status = judge(job, mode, probe.scores, 0)
             improved = mode.n_train == mode.n_rows or job["best_epoch"] == job["epochs"]
@@ -89,6 +92,7 @@ class Minimizer:
             ).x
         if job["status"] == WAITING:  # No step improves the loss, so this epoch is the last.
             job["max_epochs"] = job["epochs"]
+            job["first_test"] = NEVER if job["first_test"] == NEVER else 0
             test(point)
 
 

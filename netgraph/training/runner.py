@@ -18,8 +18,7 @@ from netgraph.training.recipe import chosen, mask_cut, mode_of
 
 _MARKS = np.unique(np.geomspace(1, 1e10, 400).round().astype(np.int64)) - 1
 _WATCHED_TERMS, _WATCHED_GAINS = 96, 32
-SMALL_BATCH, SMALL_NETWORK = 24, 200
-"""Rows and parameters up to which one run leaves most lanes empty."""
+_SMALL_BATCH = 24
 
 
 class Trains(Protocol):
@@ -39,12 +38,16 @@ class Stretch(NamedTuple):
     """The watched parameters after each of the `marks` epochs."""
 
 
+def leaves_lanes_empty(mode: Mode, n_numbers: int) -> bool:
+    """Whether one run is so small that more beside it are nearly free."""
+    return mode.batch < _SMALL_BATCH and n_numbers <= 200
+
+
 def lanes_for(mode: Mode, n_numbers: int, many: bool) -> str:
     """What the lanes should hold. It depends on the run alone, never on which runs share it."""
-    small = mode.batch < SMALL_BATCH
-    if many and n_numbers <= (SMALL_NETWORK if small else SMALL_NETWORK // 2):
+    if many and (n_numbers <= 100 or leaves_lanes_empty(mode, n_numbers)):
         return "runs"
-    if many and small and n_numbers <= 1400:  # So that the weights stay in the first-level cache.
+    if many and mode.batch < _SMALL_BATCH and n_numbers <= 1400:  # Four still fit in the cache.
         return "few runs"
     if mode.batch % 64 == 0 or mode.batch > 160:
         return "more rows"

@@ -12,7 +12,6 @@ from netgraph.engine.program import Program
 from netgraph.engine.simd.types import name_of, view_of
 from netgraph.engine.state import (
     CLOCK,
-    CUT,
     LANE,
     N_KNOBS,
     N_NODE_VIEWS,
@@ -105,16 +104,25 @@ def train_thread(thread: int, task: Task, budget: int, fresh: bool, stop: bool) 
         return
     nodes = nodes_in(_own(room.nodes, thread), program)
     slots = slots_in(_own(room.slots, thread), _own(room.roles, thread), program)
-    if stop:
-        job["max_epochs"] = job["knobs"][CUT] = slots.knobs[CUT] = 0
-        if clock["under_way"]:
-            clock["under_way"] = lanes[0]["judged"] = False
     own = slice(thread, thread + 1)
     mine = Jobs(jobs.records[own], jobs.numbers[own], jobs.roles[own])
     diary = Diary(room.scores[0, :0], pulse[:0], pulse[:0], room.scores[:0])  # Empty: no history.
     scores, order = _own(room.scores, thread), room.order[thread]
     advance(
-        program, mode, table, mine, diary, nodes, slots, scores, order, lanes, clock, budget, None
+        program,
+        mode,
+        table,
+        mine,
+        diary,
+        nodes,
+        slots,
+        scores,
+        order,
+        lanes,
+        clock,
+        budget,
+        stop,
+        None,
     )
     if clock["busy"]:
         pulse[0] = job["epochs"]  # Threads race to write this, and any winner will do.

@@ -79,7 +79,7 @@ def traced(program: Program, layout: Layout, mode: Mode, bits: int) -> str:
     for first in scores.each(begin, end, mode.batch):
         train_batch(program, mode, nodes, slots, scores, table, order, first, mode.batch)
     builder.ret_void()
-    # Or LLVM keeps each weight from one pass for the next, and has to store it on the stack.
+    # Loads are volatile, or LLVM would keep each weight for the next pass and run out of registers.
     return str(function.module).replace("= load <", "= load volatile <")
 
 
