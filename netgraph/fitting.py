@@ -46,7 +46,7 @@ class Fit:
 
     def __init__(self, columns: Columns, found: Found, settings: FitSettings) -> None:
         table = columns.table
-        self.x, self.y = table.X, table.y[:, None]
+        self.x, self.y = table.X.copy(), table.y[:, None]  # The caller may change their array.
         self.metric = "accuracy" if table.classes else "R2"
         self.baselines = found.baselines
         """The validation score and the parameters of a linear and of a dense network."""

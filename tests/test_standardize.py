@@ -85,3 +85,10 @@ def test_float32_keeps_the_digits_of_a_column_far_from_zero():
     x = X + np.array([1.7e12, 0])
     y = x[:, :1] + 1e9
     np.testing.assert_allclose(fitted({}, x=x, y=y, epochs=500).predict(x), y, rtol=0, atol=0.05)
+
+
+@pytest.mark.parametrize("unit", [1e-300, 1e200])
+def test_columns_whose_squares_are_out_of_range_train_as_any_others(unit):
+    x = np.linspace(1, 2, 20)[:, None]
+    model = ng.train(ng.mlp([1, 1], output="linear"), x * unit, 3 * x * unit).network
+    np.testing.assert_allclose(model.predict(x * unit) / unit, 3 * x, rtol=1e-3)

@@ -5,7 +5,6 @@ from typing import Any
 
 import networkx as nx
 import numpy as np
-from numpy.typing import NDArray
 
 from netgraph.engine.wiring import shortest
 from netgraph.errors import DataError, shown
@@ -30,7 +29,7 @@ class Columns:
     def __init__(self, table: Described) -> None:
         self.table, self.inputs = table, []
         groups: list[int] = []
-        statistics = _moments(table.X, [column.fill for column in table.inputs])
+        statistics = moments(table.X, [column.fill for column in table.inputs])
         for index, column in enumerate(table.inputs):
             indicator = bool(column.levels)
             if not indicator and column.name not in table.left_out:
@@ -44,7 +43,7 @@ class Columns:
             groups += [index if indicator else -1] * len(column.nodes)
         self.output = Output(name=table.target)
         if not table.classes:
-            encoding = _encoding(table.target, *_moments(table.y[:, None], [None])[0])
+            encoding = _encoding(table.target, *moments(table.y[:, None])[0])
             self.output = self.output.model_copy(update=encoding)
         nodes = [(column, node) for column in self.inputs for node in column.nodes]
         usable = [i for i, (column, _) in enumerate(nodes) if column.name not in table.left_out]
@@ -116,16 +115,6 @@ class Columns:
                 {"name": self._unused(n), "units": each} for n, each in layers.items() if each
             ],
         }
-
-
-def _moments(values: NDArray[Any], fills: list[float | None]) -> NDArray[np.float64]:
-    """`moments`, also of columns so small or so large that their squares are out of range."""
-    found = moments(values, fills)
-    for index in np.flatnonzero(~((found[:, 1] > 1e-100) & (found[:, 1] < 1e100))).tolist():
-        if unit := float(np.nanmax(np.abs(values[:, index]), initial=0)):
-            fill = fills[index]
-            found[index] = moments(values[:, [index]] / unit, [fill and fill / unit])[0] * unit
-    return found
 
 
 def _encoding(name: str, center: float, scale: float) -> dict[str, float]:

@@ -61,7 +61,8 @@ class Minimizer:
             return space.penalised(point, loss / mode.n_train, gradient[free] / mode.n_train)
 
         def test(point: NDArray[np.float64]) -> bool:
-            numbers[free] = space.numbers(point)
+            with np.errstate(over="ignore"):  # Score the numbers as they will be kept.
+                numbers[free] = space.numbers(point).astype(jobs.numbers.dtype)
             probe.test(numbers, mode.n_train, mode.n_rows)
             probe.scores[HELD_LOSS] = probe.scores[LOSS]
             probe.scores[EPOCH_LOSS] = 0  # It is that of a trial point, which may have overflowed.

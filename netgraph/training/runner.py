@@ -62,15 +62,17 @@ def cpu_trainer(problem: Problem, settings: Train, many: bool, threads: int = 0)
     mode, optimizer = mode_of(settings, problem), settings.optimizer
     outside = isinstance(optimizer, Cg | Lbfgs)
     lanes = "more rows" if outside else lanes_for(mode, problem.circuit.n_numbers, many)
-    layout = cpu_layout(lanes, problem.table.itemsize)
+    # In float32, rounding stalls a line search long before the minimum of a narrow valley.
+    table = problem.table.astype(np.float64, copy=False) if outside else problem.table
+    layout = cpu_layout(lanes, table.itemsize)
     program = schedule(problem.circuit, layout).scaled(problem.outputs)
     if outside:
         from netgraph.training.minimize import Minimizer
 
-        return Minimizer(optimizer.kind, program, layout, mode, problem.table)
+        return Minimizer(optimizer.kind, program, layout, mode, table)
     if threads and layout.rows > 1 and n_shards(program, mode) > 1:
-        return SharedTrainer(program, layout, mode, problem.table, threads)
-    return Trainer(program, layout, mode, problem.table)
+        return SharedTrainer(program, layout, mode, table, threads)
+    return Trainer(program, layout, mode, table)
 
 
 def watched_parameters(problem: Problem) -> NDArray[np.int64]:

@@ -33,18 +33,27 @@ def standardized(
 def moments(values: NDArray[Any], fills: list[float | None] | None = None) -> NDArray[np.float64]:
     """Each column's mean and standard deviation in float64, without a copy of the whole table."""
     fill = np.array(fills or [None] * values.shape[1], np.float64)
+    with np.errstate(all="ignore"):  # A column that is not used may hold anything.
+        found = _moments(values, fill)
+        # The squares of very small and very large numbers are out of range.
+        for i in np.flatnonzero(~((found[:, 1] > 1e-100) & (found[:, 1] < 1e100))).tolist():
+            if unit := float(np.nanmax(np.abs(values[:, i]), initial=0)):
+                found[i] = _moments(values[:, [i]] / unit, fill[[i]] / unit)[0] * unit
+    return found
+
+
+def _moments(values: NDArray[Any], fill: NDArray[np.float64]) -> NDArray[np.float64]:
     gaps = not np.isnan(fill).all()
     sums, squares = np.zeros((2, values.shape[1]))
     step = max(2**16 // values.shape[1], 1)
-    with np.errstate(all="ignore"):  # A column that is not used may hold anything.
-        origin = np.where(np.isnan(values[0]), fill, values[0])
-        for begin in range(0, len(values), step):
-            part = values[begin : begin + step] - origin
-            part = np.where(np.isnan(part), fill - origin, part) if gaps else part
-            sums += np.einsum("ij->j", part)
-            squares += np.einsum("ij,ij->j", part, part)
-        shift = sums / len(values)
-        spread = np.sqrt(np.maximum(squares / len(values) - shift**2, 0))
+    origin = np.where(np.isnan(values[0]), fill, values[0])
+    for begin in range(0, len(values), step):
+        part = values[begin : begin + step] - origin
+        part = np.where(np.isnan(part), fill - origin, part) if gaps else part
+        sums += np.einsum("ij->j", part)
+        squares += np.einsum("ij,ij->j", part, part)
+    shift = sums / len(values)
+    spread = np.sqrt(np.maximum(squares / len(values) - shift**2, 0))
     return np.column_stack([origin + shift, spread])
 
 
