@@ -58,6 +58,12 @@ def test_wide_layers_in_single_precision(agree):
     agree(net, X, rng.uniform(-1, 1, (20, 2)), batch=1, optimizer=ng.Sgd(rate=0.1))
 
 
+def test_gains_of_one(agree):
+    X = random_rows(np.random.default_rng(6), 20, 3)
+    net = ng.sigma_pi([3, 5, 3], 2, output="linear", dtype="float64")
+    agree(net, X, X, batch=1, optimizer=SGD, zeroing={"stability": 0.01})
+
+
 def test_a_network_earns_its_shortcut_over_several_trainings(monkeypatch):
     monkeypatch.setattr(shortcut, "_known", {})
     monkeypatch.setattr(trainer.time, "perf_counter", iter(np.arange(10**4) * 0.01).__next__)

@@ -230,8 +230,8 @@ def test_a_diverged_run_leaves_nothing_in_its_lane(lanes):
 
 @pytest.mark.parametrize("kind", ["cg", "lbfgs"])
 def test_an_overflow_in_scipys_search_stays_with_its_run(kind):
-    X, net = np.linspace(-1, 1, 24).reshape(8, 3), ng.mlp([3, 3, 1], output="linear")
-    net = ng.Network(net.to_dict() | {"dtype": "float64"})
+    X = np.linspace(-1, 1, 24).reshape(8, 3)
+    net = ng.mlp([3] * 12 + [1], activation="linear", output="linear", dtype="float64")
     keys = {"init": {"kind": "normal"}, "optimizer": {"kind": kind}, "stop": {"epochs": 5}}
-    study = ng.sweep(net, X, X[:, 0], seeds=1, jobs=1, grid={"init.std": [1e200, 1, 0.5]}, **keys)
+    study = ng.sweep(net, X, X[:, 0], seeds=1, jobs=1, grid={"init.std": [1e30, 0.5, 0.2]}, **keys)
     assert study.table["diverged"].to_list() == [True, False, False]

@@ -209,7 +209,7 @@ def test_a_diverging_run_returns_a_finite_model(dtype, rate, more):
         ((LINE, X, Y), {"loss": "cross_entropy"}, "needs classes"),
         ((LINE, X, Y), {"batsh": 1}, 'mean "batch"'),
         ((LINE, X[:2], Y[:2]), {"validation": {}}, "no rows"),
-        ((LINE, X * 1e200, Y), {"standardize": False}, "too large"),
+        ((ng.mlp([4, 1], output="linear"), X * 1e50, Y), {"standardize": False}, "too large"),
         ((LINE, X[:, :3], Y), {}, "expected 4"),
         ((LINE,), {}, "no table"),
         (("net.json",), {}, "Expected a Network"),

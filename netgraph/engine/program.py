@@ -30,6 +30,7 @@ STEP = np.dtype(
         ("source", "u4"),  # Where its sources, or its pairs of factors, start in `sources`.
         ("fixed", "u4"),  # How many tiles or products depend on no unit, and so need no blame.
         ("slot", "u4"),  # The slot of its first weight.
+        ("bias", "u4"),  # The tile of its biases. In a layout of one row, no weight shares it.
         ("activation", "u2"),
         ("direct", "u2"),  # Whether a loss blames these units past their activation.
     ],
@@ -97,7 +98,7 @@ class _Scheduler:
         self.zero = round_up(self.width, layout.columns)
         self.nodes: dict[Factors, int] = {(i,): i for i in range(circuit.n_inputs)}
         self.nodes[()] = self.zero + 1
-        self.n_nodes = self.zero + 2
+        self.n_nodes = round_up(self.zero + 2, layout.narrow)
         self.first_unit = 2**32
         self.n_weights = self.n_gains = 0
         self.steps: list[tuple[int, ...]] = []
@@ -137,7 +138,7 @@ class _Scheduler:
     def _multiply(self, products: set[Factors], fixed: bool) -> None:
         if count := len(products):
             self.steps.append(
-                (MULTIPLY, self.n_nodes, 0, count, len(self.sources), count * fixed, 0, 0, 0)
+                (MULTIPLY, self.n_nodes, 0, count, len(self.sources), count * fixed, 0, 0, 0, 0)
             )
         for factors in sorted(products, key=lambda factors: (len(factors), factors)):
             self.sources += [self.nodes[factors[:-1]], self.nodes[factors[-1:]]]
@@ -158,7 +159,7 @@ class _Scheduler:
             else:
                 for unit, nodes, own in zip(group, reads, pieces, strict=True):
                     self._sum(SUM, [unit], [nodes], own)
-        self.steps.append((ACTIVATE, node, gain, len(units), 0, 0, 0, activation, direct))
+        self.steps.append((ACTIVATE, node, gain, len(units), 0, 0, 0, 0, activation, direct))
         self._aligned()
 
     def _aligned(self) -> tuple[int, int]:
@@ -189,8 +190,10 @@ class _Scheduler:
             self.slots[circuit.n_terms + unit] = self.n_gains + lane
             self.nodes[(circuit.n_inputs + unit,)] = self.n_nodes + lane
         fixed = sum(node < self.first_unit for node in listed) // per_tile
+        one = self.nodes[()]
+        bias = listed.index(one - one % span) // per_tile
         where = (self.n_nodes, self.n_gains, len(listed) // per_tile, len(self.sources))
-        self.steps.append((kind, *where, fixed, self.n_weights, 0, 0))
+        self.steps.append((kind, *where, fixed, self.n_weights, bias, 0, 0))
         self.sources += listed
         self.n_weights += size * span * len(listed)
         self.n_nodes += size

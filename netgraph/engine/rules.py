@@ -117,11 +117,11 @@ def _step(
     first, slot = step["source"], step["slot"]
     for k in range(step["count"]):
         p = slot + k * n_units(weights)
-        role = roles[p]
-        source = where(role >= FREE, take(value, sources, first, k), 0)
+        trained = roles[p] >= FREE
+        source = where(trained, take(value, sources, first, k), 0)
         w, v = _sgd(weights[p], velocity[p], stride, source, momentum, mode.momentum)
-        if mode.zeroing:
-            w, v = zeroed(w, v, role, limit)
+        if mode.zeroing and k != step["bias"]:  # That is cheaper than testing the roles again.
+            w, v = zeroed(w, v, trained, limit)
         weights[p] = w
         if mode.momentum:
             velocity[p] = v

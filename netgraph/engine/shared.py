@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from netgraph.engine.gradient import Probe
 from netgraph.engine.layout import Layout
-from netgraph.engine.program import Program
+from netgraph.engine.program import Program, round_up
 from netgraph.engine.state import EPOCH_LOSS, Diary, Jobs, Mode, slots_in
 from netgraph.engine.trainer import Tick, Trainer
 
@@ -32,12 +32,15 @@ class SharedTrainer(Trainer):
     ) -> None:
         super().__init__(program, layout, mode._replace(shared=True), table)
         count = n_shards(program, mode)
-        self._probes = [Probe(program, layout, mode, table, self._order) for _ in range(count)]
+        threads = min(threads, count)
+        self._probes = [Probe(program, layout, mode, table, self._order) for _ in range(threads)]
         self._slots = slots_in(self._memory[1], self._memory[2], program)
-        self._threads = min(threads, count)
+        self._losses = np.zeros(count)
+        self._sums = np.zeros((1 + mode.zeroing, count, program.n_slots), table.dtype)
+        """Each shard's directions and unrest, to be added in a fixed order."""
 
     def carry_on(self, jobs: Jobs, diary: Diary, tick: Tick) -> None:
-        with ThreadPoolExecutor(self._threads) as self._pool:
+        with ThreadPoolExecutor(len(self._probes)) as self._pool:
             super().carry_on(jobs, diary, tick)
 
     def _advance(self, jobs: Jobs, diary: Diary, stop: bool) -> int:
@@ -48,22 +51,24 @@ class SharedTrainer(Trainer):
         return 1  # The kernel returns for each batch, so the budget of rows needs no tuning.
 
     def _gather(self, begin: int, end: int) -> None:
-        size, slots = self.program.n_slots, self._slots
-        step = -(-(end - begin) // (len(self._probes) * self.layout.rows)) * self.layout.rows
-        shards = list(zip(self._probes, range(begin, end, step), strict=False))
-        waiting = iter(shards)
+        size, rows, names = self.program.n_slots, self.layout.rows, ("direction", "unrest")
+        step = round_up(-(-(end - begin) // len(self._losses)), rows)
+        firsts = range(begin, end, step)
+        waiting = enumerate(firsts)
 
-        def work() -> None:
-            for probe, first in waiting:
-                probe.slots.weights[:size] = slots.weights[:size]
+        def work(probe: Probe) -> None:
+            probe.slots.weights[:size] = self._slots.weights[:size]
+            for shard, first in waiting:
                 probe.gather(first, min(first + step, end))
+                self._losses[shard] = probe.scores[EPOCH_LOSS]
+                for sums, name in zip(self._sums, names, strict=False):
+                    sums[shard] = getattr(probe.slots, name)[:size]
 
-        helpers = [self._pool.submit(work) for _ in range(1, self._threads)]
-        work()
+        helpers = [self._pool.submit(work, probe) for probe in self._probes[1:]]
+        work(self._probes[0])
         for helper in helpers:
             helper.result()
-        self._memory[3][EPOCH_LOSS] += sum(probe.scores[EPOCH_LOSS] for probe, _ in shards)
         with np.errstate(all="ignore"):
-            for name in ("direction", "unrest")[: 1 + self.mode.zeroing]:
-                parts = (getattr(probe.slots, name)[:size] for probe, _ in shards)
-                getattr(slots, name)[:size] = sum(parts)
+            self._memory[3][EPOCH_LOSS] += self._losses[: len(firsts)].sum()
+            for sums, name in zip(self._sums, names, strict=False):
+                sums[: len(firsts)].sum(axis=0, out=getattr(self._slots, name)[:size])

@@ -43,16 +43,18 @@ class Shortcut:
             self.address = self._engine.get_function_address("train")
 
 
+NO_SHORTCUT = Shortcut(str, inf)
+
+
 def shortcut_for(program: Program, layout: Layout, mode: Mode, itemsize: int) -> Shortcut:
     """The most recent ones are kept, for the next training of that network and mode."""
-    source = partial(traced, program, layout, mode, 8 * itemsize)
     size = _size(program, layout, mode, itemsize)
     if layout.rows > 1 or size > LARGEST:  # A tile of rows shares the reading already.
-        return Shortcut(source, inf)
+        return NO_SHORTCUT
     heads = tuple(prediction[:-2] for prediction in program.predictions.tolist())  # Unscaled.
     key = (program.steps.tobytes(), program.sources.tobytes(), heads, layout, mode, itemsize)
     with _lock:
-        fresh = Shortcut(source, _SECONDS * size)
+        fresh = Shortcut(partial(traced, program, layout, mode, 8 * itemsize), _SECONDS * size)
         shortcut = _known[key] = _known.pop(key, fresh)
         if len(_known) > _KEPT:
             del _known[next(iter(_known))]

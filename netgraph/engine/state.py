@@ -26,6 +26,8 @@ class Mode(NamedTuple):
     penalty: bool = False
     shared: bool = False
     """Whether several threads sum each batch's directions."""
+    gains_of_one: bool = False
+    """Whether every job's gains are 1 and stay so. Only a shortcut makes use of that."""
 
 
 KNOBS = ("rate", "momentum", "gain_rate", "gain_min", "gain_max", "threshold", "cut", "l1", "l2")

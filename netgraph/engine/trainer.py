@@ -11,7 +11,7 @@ from netgraph.engine.compiler import compiled
 from netgraph.engine.epochs import advance
 from netgraph.engine.layout import Layout
 from netgraph.engine.program import Program
-from netgraph.engine.shortcut import shortcut_for
+from netgraph.engine.shortcut import NO_SHORTCUT, shortcut_for
 from netgraph.engine.simd.denormals import flush_denormals, restore_denormals
 from netgraph.engine.simd.types import name_of, view_of
 from netgraph.engine.state import (
@@ -96,13 +96,16 @@ class Trainer:
         self._order = np.zeros(order_pitch(mode) * layout.runs, np.uint32)
         self._lanes, self._clock = np.zeros(layout.runs, LANE), np.zeros(1, CLOCK)
         self._budget = max(_FIRST_SLICE // ((program.n_slots + program.n_nodes) * layout.runs), 1)
-        self._choose(mode)
+        self._running, self._shortcut = mode, NO_SHORTCUT
         none = Jobs(np.zeros(0, JOB), np.zeros((0, 0), table.dtype), np.zeros((0, 0), np.uint8))
         self._kernel = compiled(_entry, name_of(layout), *self._arguments(none, NO_DIARY, False))
 
-    def _choose(self, mode: Mode) -> None:
-        self._running = mode
-        self._shortcut = shortcut_for(self.program, self.layout, mode, self.table.itemsize)
+    def _mode_for(self, jobs: Jobs) -> Mode:
+        """Less whatever these jobs turn out not to need. Repairs, for one, zero nothing."""
+        mode, program, records = self.mode, self.program, jobs.records
+        zeroes = bool(records["stability"].any() or records["knobs"][:, CUT].any())
+        ones = bool((jobs.numbers[:, program.slots >= program.first_gain] == 1).all())
+        return mode._replace(zeroing=mode.zeroing and zeroes, gains_of_one=ones and not mode.gain)
 
     def _arguments(self, jobs: Jobs, diary: Diary, stop: bool) -> tuple[Any, ...]:
         state = (*self._memory, self._order, self._lanes, self._clock)
@@ -127,9 +130,9 @@ class Trainer:
 
     def carry_on(self, jobs: Jobs, diary: Diary, tick: Tick) -> None:
         """`run`, from wherever `state` stands."""
-        busy, records, stop = len(jobs.records), jobs.records, False
-        zeroes = bool(records["stability"].any() or records["knobs"][:, CUT].any())
-        self._choose(self.mode._replace(zeroing=self.mode.zeroing and zeroes))  # Repairs do not.
+        self._running = mode = self._mode_for(jobs)
+        self._shortcut = shortcut_for(self.program, self.layout, mode, self.table.itemsize)
+        busy, stop = len(jobs.records), False
         while busy:
             started = time.perf_counter()
             unused = self._advance(jobs, diary, stop)

@@ -43,9 +43,9 @@ def cut(program: Program, slots: Slots) -> None:
 
 
 @kernel
-def zeroed(w: Tile, v: Tile, role: Tile, limit: Tile) -> tuple[Tile, Tile]:
+def zeroed(w: Tile, v: Tile, prunable: Tile, limit: Tile) -> tuple[Tile, Tile]:
     """Weights and their momenta, with 0 for those under their unit's limit."""
-    small = (abs(w) < limit) & (role == WEIGHT)
+    small = (abs(w) < limit) & prunable
     return where(small, 0, w), where(small, 0, v)
 
 
@@ -65,4 +65,4 @@ def _zero(step: Any, roles: View, limits: View, weights: View, velocities: View)
     for _ in if_anyone(limit > 0):
         slot, size = step["slot"], n_units(weights)
         for p in each(weights, slot, slot + step["count"] * size, size):
-            weights[p], velocity[p] = zeroed(weights[p], velocity[p], role[p], limit)
+            weights[p], velocity[p] = zeroed(weights[p], velocity[p], role[p] == WEIGHT, limit)

@@ -1,7 +1,7 @@
 """Time netgraph beside FANN, JAX, PyTorch, scikit-learn and ONNX Runtime, and print Markdown.
 
 Each case first checks that both sides compute the same thing. All is float32, warm and, but for
-`threads` and `startup`, on one core. Needs Linux, libfann-dev and the dependency group `bench`.
+`threads`, `shared` and `startup`, on one core. Needs Linux, libfann-dev and the group `bench`.
 """
 
 import argparse

@@ -27,7 +27,7 @@ def rules(case: Case, options: Options) -> Row:
 def threads(case: Case, options: Options) -> Row:
     """`train` has no count of threads: it may use the cores that the process may."""
     if len(CORES) < 2:
-        raise SystemExit("The section `threads` needs two cores.")
+        raise SystemExit("This section needs two cores.")
     job = Job.of(case, options)
 
     def train(cores: int, epochs: int) -> None:

@@ -28,6 +28,7 @@ PRUNED = [SIGMA_PI._replace(masked=0.7), Shape((12, 8, 3), 2, 0.9), MASKED[0]]
 PER_ROW = "Nanoseconds per row per run."
 AGAINST_PEERS = f"{PER_ROW} The ratio is the fastest peer's time over netgraph's."
 WITH_DEFAULTS = f"Adam, shuffled batches of 32, an error target tested each epoch. {AGAINST_PEERS}"
+TWO_THREADS = f"{PER_ROW} The ratio is one thread's time over that of two."
 AGAINST_ONNX = "Nanoseconds per row. The ratio is ONNX Runtime's time over netgraph's."
 
 
@@ -101,13 +102,17 @@ SECTIONS = {
         costs.rules,
     ),
     "threads": Section(
-        "Two threads against one",
+        "Two threads against one, on a sweep",
         Target(least=1.8),
-        [
-            *_cases([SMALL, MEDIUM], SEQUENTIAL, runs=RUNS),
-            Case(Shape((64, 64, 4)), FULL_BATCH._replace(rows=65536)),
-        ],
-        f"{PER_ROW} The ratio is one thread's time over that of two.",
+        _cases([SMALL, MEDIUM], SEQUENTIAL, runs=RUNS),
+        TWO_THREADS,
+        costs.threads,
+    ),
+    "shared": Section(
+        "Two threads against one, on a large batch",
+        Target(),
+        [Case(Shape((64, 64, 4)), FULL_BATCH._replace(rows=65536))],
+        TWO_THREADS,
         costs.threads,
     ),
     "startup": Section(

@@ -43,12 +43,28 @@ class _Registers(Memory):
         result = zero = as_vector(self.builder, 0, self.shape, self.bits)
         start = self.pointer + index
         held = [self.entries.get(start + unit, (zero, unit)) for unit in range(self.shape[UNITS])]
+        if len(held) == 1 and isinstance((cell := held[0][0].value), ir.LoadInstr):
+            # Only the table's cells are held as they were loaded. Loading again frees a register.
+            row = self.builder.bitcast(cell.operands[0], ELEMENTS[self.bits].as_pointer())
+            return Memory(self.builder, row, self.bits, self.shape, self.layout)[held[0][1]]
         for tile in {id(tile): tile for tile, _ in held if tile is not zero}.values():
             own = np.array([each is tile for each, _ in held])
             spread = tile.take(tile.indices[own * [unit for _, unit in held]])
             places = zero.indices + own[:, None, None] * zero.indices.size
             result = spread if own.all() else result.take(places, spread)
         return result
+
+
+@dataclass(frozen=True)
+class _GainsOfOne(Memory):
+    """The weights and gains, where LLVM may drop each multiplication by a gain."""
+
+    first_gain: int
+
+    def __getitem__(self, index: Any) -> Vector:
+        if isinstance(index, int) and index >= self.first_gain:
+            return as_vector(self.builder, 1, self.shape, self.bits)
+        return super().__getitem__(index)
 
 
 def traced(program: Program, layout: Layout, mode: Mode, bits: int) -> str:
@@ -75,6 +91,8 @@ def traced(program: Program, layout: Layout, mode: Mode, bits: int) -> str:
     nodes, slots = nodes_in(registers(), program), slots_in(numbers, roles, program)
     if mode.batch == 1:  # Nothing is summed from one row to the next.
         slots = slots._replace(direction=registers(), unrest=registers(), limit=registers())
+    if mode.gains_of_one:
+        slots = slots._replace(weights=_GainsOfOne(**vars(numbers), first_gain=program.first_gain))
     nodes.value[program.one] = 1
     for first in scores.each(begin, end, mode.batch):
         train_batch(program, mode, nodes, slots, scores, table, order, first, mode.batch)
