@@ -54,18 +54,19 @@ class SharedTrainer(Trainer):
         size, rows, names = self.program.n_slots, self.layout.rows, ("direction", "unrest")
         step = round_up(-(-(end - begin) // len(self._losses)), rows)
         firsts = range(begin, end, step)
-        waiting = enumerate(firsts)
+        shards, threads = list(enumerate(firsts)), len(self._probes)
 
-        def work(probe: Probe) -> None:
+        def work(thread: int) -> None:
+            probe = self._probes[thread]
             probe.slots.weights[:size] = self._slots.weights[:size]
-            for shard, first in waiting:
+            for shard, first in shards[thread::threads]:
                 probe.gather(first, min(first + step, end))
                 self._losses[shard] = probe.scores[EPOCH_LOSS]
                 for sums, name in zip(self._sums, names, strict=False):
                     sums[shard] = getattr(probe.slots, name)[:size]
 
-        helpers = [self._pool.submit(work, probe) for probe in self._probes[1:]]
-        work(self._probes[0])
+        helpers = [self._pool.submit(work, thread) for thread in range(1, threads)]
+        work(0)
         for helper in helpers:
             helper.result()
         with np.errstate(all="ignore"):
