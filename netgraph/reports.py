@@ -11,14 +11,14 @@ from netgraph.errors import DataError, counted, listed, shown
 from netgraph.exchange.printed import printed
 from netgraph.files import StrPath, suffix_of, write_whole
 from netgraph.network import Network
-from netgraph.result import Result
+from netgraph.result import Excerpt, Result
 from netgraph.study import Study, leaf_text
 from netgraph.views.drawing.text import TIMES, number, one_line
 from netgraph.views.report import learning, scores, spreads
 from netgraph.views.report.page import Page, Section, Table, page_html, pictures, sheet_svg
 
-_MOST_ROWS, _MOST_CELLS, _MOST_PRODUCTS = 100_000, 10**7, 10**10
-"""The rows that are predicted, those rows x the columns, and those rows x the weights."""
+_MOST_CELLS, _MOST_PRODUCTS = 10**7, 10**10
+"""The rows that are predicted x the columns, and those rows x the weights."""
 _MOST_OUTPUTS, _MOST_SETTINGS, _MOST_COLUMNS, _MOST_CHARACTERS = 9, 24, 200, 20_000
 _LONGEST_FORMULA = 200
 _VERDICTS = {True: "Met its error target", False: "Did not meet its error target", None: "Trained"}
@@ -27,7 +27,7 @@ _VERDICTS = {True: "Met its error target", False: "Did not meet its error target
 def result_report(result: Result, path: StrPath, command: str | None = None) -> Path:
     """Write the report of one run. `command` is the command line that made it, if any."""
     codes = {"Command": command, "Settings": _json(result.settings.model_dump())}
-    sections = [*_model(result.network, *result._data), _learning(result), _repeating(codes)]
+    sections = [*_model(result.network, result._data), _learning(result), _repeating(codes)]
     title = _name(result.network, "Training run")
     trouble = "Interrupted. The model is the best so far." if result._interrupted else None
     trouble = trouble or result.trouble
@@ -57,10 +57,7 @@ def study_report(
     sections = [
         Section("Settings compared", tables=[table]),
         Section("Distributions", _key(study), charts=spreads.sweep_charts(groups)),
-        *(
-            s._replace(title=f"{s.title} of the best run")
-            for s in _model(best.network, *best._data)
-        ),
+        *(s._replace(title=f"{s.title} of the best run") for s in _model(best.network, best._data)),
         _repeating(codes),
     ]
     why = "the smallest that met its target" if best.converged else "the one of lowest loss"
@@ -103,7 +100,7 @@ def fit_report(fit: Any, path: StrPath, command: str | None = None) -> Path:
         "rows": f"{len(fit.x):,}",
     }
     sections = [
-        *_model(network, fit.x, fit.y),
+        *_model(network, Excerpt.of(fit.x, fit.y)),
         Section("Choice of size", tables=[compared], charts=[curve]),
         Section("Columns", tables=[columns]),
         _repeating({"Command": command, "Settings": _json(fit.settings)}),
@@ -155,24 +152,23 @@ def _only(most: int, total: int, what: str) -> str:
 # One network
 
 
-def _model(network: Network, x: NDArray[Any], y: NDArray[Any]) -> list[Section]:
+def _model(network: Network, data: Excerpt) -> list[Section]:
     hint = "Hover over a line or a node for its numbers. Drag to move; Ctrl and the wheel zoom."
     if network.n_weights <= _LONGEST_FORMULA:
-        formula = Section("Formula", formula=printed(network.graph, x))
+        formula = Section("Formula", formula=printed(network.graph, data.x, n_rows=data.n_rows))
     else:
         why = f"With more than {_LONGEST_FORMULA} weights, it is too long to show here."
         formula = Section("Formula", f"{why} Export the model to get it.")
     picture = Section("Network", hint, pictures=pictures(network.graph))
-    return [picture, formula, _predictions(network, x, y)]
+    return [picture, formula, _predictions(network, data)]
 
 
-def _predictions(network: Network, x: NDArray[Any], y: NDArray[Any]) -> Section:
-    across = x.shape[1] + len(network.graph.graph["outputs"])
-    most = min(_MOST_ROWS, _MOST_CELLS // across, _MOST_PRODUCTS // (network.n_weights + 1))
-    rows = f"the {counted(len(x), 'row')} of data"
-    if len(x) > most:
-        picked = np.random.default_rng(0).choice(len(x), most, replace=False)
-        x, y, rows = x[picked], y[picked], f"a random {most:,} of {rows}"
+def _predictions(network: Network, data: Excerpt) -> Section:
+    across = data.x.shape[1] + len(network.graph.graph["outputs"])
+    most = min(_MOST_CELLS // across, _MOST_PRODUCTS // (network.n_weights + 1))
+    x, y, _ = Excerpt.of(data.x, data.y, most)
+    rows = f"a random {len(x):,} of " * (len(x) < data.n_rows)
+    rows += f"the {counted(data.n_rows, 'row')} of data"
     try:
         columns = network._prediction.columns(network._prediction.of_values(x))
     except DataError:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,6 +28,23 @@ if TYPE_CHECKING:
 
 Data = tuple[NDArray[Any], NDArray[Any]]
 """Raw inputs and targets."""
+_KEPT_ROWS = 100_000
+
+
+class Excerpt(NamedTuple):
+    """The rows that a report shows: a copy, since the caller may change their own arrays."""
+
+    x: NDArray[Any]
+    y: NDArray[Any]
+    n_rows: int
+    """Of the whole table."""
+
+    @classmethod
+    def of(cls, x: NDArray[Any], y: NDArray[Any], most: int = _KEPT_ROWS) -> "Excerpt":
+        if len(x) <= most:
+            return cls(x.copy(), y.copy(), len(x))
+        picked = np.random.default_rng(0).choice(len(x), most, replace=False)
+        return cls(x[picked], y[picked], len(x))
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +68,7 @@ class Result:
     _problem: Problem = field(repr=False)
     _outcome: Outcomes = field(repr=False)
     _stretches: list[Stretch] = field(repr=False)
-    _data: Data = field(repr=False)
+    _data: Excerpt = field(repr=False)
     _interrupted: bool = field(default=False, repr=False)
 
     @classmethod
@@ -62,7 +79,7 @@ class Result:
         problem: Problem,
         outcome: Outcomes,
         stretches: list[Stretch],
-        data: Data,
+        data: Excerpt,
     ) -> "Result":
         met, diverged, epochs, loss, mse, max_error, held, *_ = outcome.summary.item()
         converged = met if settings.stop.targets else None
@@ -136,9 +153,7 @@ def training_data(network: Network, X: Any, Y: Any) -> Data:
         raise SpecError(f"Expected a Network, found {shown(network)}. Use load() or Network().")
     if X is None and (Y is not None or (X := network.graph.graph.get("data")) is None):
         raise DataError('There is no table to train on. Pass one, or add "data" to the spec.')
-    x, y = training_values(X, Y, network.inputs, network.outputs, network._wiring.used_columns)
-    # A result keeps them for its report, by when the caller may have changed their own.
-    return x if x.flags.owndata and x is not X else x.copy(), y.copy()
+    return training_values(X, Y, network.inputs, network.outputs, network._wiring.used_columns)
 
 
 def train(
@@ -185,7 +200,7 @@ def run(
     with monitor.catching_ctrl_c():
         runner = Runner(problem, trainer, monitor, history=True)
         outcome, stretches = train_all(runner, [(Recipe(chosen, problem), seeds)])
-    result = Result._of(network, chosen, problem, outcome, stretches, data)
+    result = Result._of(network, chosen, problem, outcome, stretches, Excerpt.of(*data))
     if monitor.stopping:
         raise Interrupted(replace(result, _interrupted=True))
     return result, store

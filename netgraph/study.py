@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from netgraph.errors import NetgraphError, shown
 from netgraph.files import StrPath
 from netgraph.network import Network
-from netgraph.result import Data, Result
+from netgraph.result import Excerpt, Result
 from netgraph.training.blocks import Setting
 from netgraph.training.sweep import Harvest
 
@@ -33,7 +33,7 @@ class Study:
     """Every run of a sweep, ordered by setting and then by seed."""
 
     def __init__(
-        self, points: Sequence[Point], seeds: NDArray[np.int64], harvest: Harvest, data: Data
+        self, points: Sequence[Point], seeds: NDArray[np.int64], harvest: Harvest, data: Excerpt
     ) -> None:
         self._points, self._seeds, self._harvest, self._data = points, seeds, harvest, data
         self._runs = np.flatnonzero(harvest.done)

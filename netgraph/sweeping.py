@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from netgraph.errors import SpecError, shown
 from netgraph.files import StrPath
 from netgraph.network import Network
-from netgraph.result import Data, training_data
+from netgraph.result import Excerpt, training_data
 from netgraph.spec.base import Model
 from netgraph.spec.grid import split_leaves
 from netgraph.study import Point, Study
@@ -63,7 +63,7 @@ def sweep(
 class Plan(NamedTuple):
     points: list[Point]
     seeds: NDArray[np.int64]
-    data: Data
+    data: Excerpt
 
 
 class Place(NamedTuple):
@@ -116,7 +116,7 @@ def plan(
         points.append(Point(leaves, networks[shape], Setting(train, problems[key])))
         numbers += problems[key].circuit.n_numbers * len(seed_list)
         _require_within(numbers, MAX_NUMBERS, "parameters in all runs together")
-    return Plan(points, seed_list, (x, y))
+    return Plan(points, seed_list, Excerpt.of(x, y))
 
 
 def _fixed(settings: dict[str, Any], point: dict[str, Any]) -> dict[str, Any]:

@@ -18,11 +18,11 @@ def write_model(network: Network, folder: Path) -> list[str]:
     return ["model.json", "graph.svg"]
 
 
-def say_formula(network: Network, rows: Any) -> None:
+def say_formula(network: Network, rows: Any, n_rows: int = 0) -> None:
     from netgraph.exchange.printed import printed
 
     if network.n_weights <= _SHORT_FORMULA:
-        say("\n" + printed(network.graph, rows).text())
+        say("\n" + printed(network.graph, rows, n_rows=n_rows).text())
 
 
 def finish(interrupted: bool, trouble: str | None, resumable: Path | None = None) -> None:

@@ -58,7 +58,7 @@ def train(
     else:
         say(_reached(result))
         if not result.trouble:
-            say_formula(result.network, result._data[0])
+            say_formula(result.network, result._data.x, result._data.n_rows)
         say_files(folder, names)
     finish(interrupted, result.trouble, folder)
 

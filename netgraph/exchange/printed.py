@@ -87,11 +87,12 @@ class Notation:
 
 
 def printed(
-    graph: nx.DiGraph, rows: Floats | None = None, notation: Notation | None = None
+    graph: nx.DiGraph, rows: Floats | None = None, notation: Notation | None = None, n_rows: int = 0
 ) -> Printed:
     """The formula in the columns' names and units, with the error that rounding it causes.
 
     The error is measured on `rows`, raw values as the exports take them, or else on seeded points.
+    If `rows` are a sample, `n_rows` is the size of their table.
     """
     if (weights := count(graph)[0]) > MAX_WEIGHTS:
         raise SpecError(
@@ -104,7 +105,7 @@ def printed(
         rows = typical_rows(plan, points)
         where = f"{points:,} random points spread as the inputs' centres and scales suggest"
     elif len(rows) > _MOST_ROWS:
-        where = f"{_MOST_ROWS:,} of the {len(rows):,} rows of data"
+        where = f"{_MOST_ROWS:,} of the {n_rows or len(rows):,} rows of data"
         rows = rows[np.random.default_rng(0).choice(len(rows), _MOST_ROWS, replace=False)]
     else:
         where = f"the {len(rows):,} rows of data" if len(rows) > 1 else "the row of data"
