@@ -49,8 +49,8 @@ def confusion_matrix(output: Output, actual: Floats, probabilities: Floats) -> T
         truth, guess = places[truth], places[guess]
         note += " The rarest classes are pooled, so their own cell holds mistakes too."
         names = [*(names[index] for index in common), f"{len(names) - len(common):,} others"]
-    counts = np.bincount(truth * len(names) + guess, minlength=len(names) ** 2)
-    counts = counts.reshape(len(names), -1)
+    pairs = np.bincount(truth * len(names) + guess, minlength=len(names) ** 2)
+    counts = pairs.reshape(len(names), -1)
     signs = 2 * np.eye(len(names)) - 1
     shades = signs * counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     rows = [[name, *(f"{n:,}" for n in row)] for name, row in zip(names, counts, strict=True)]
