@@ -88,9 +88,8 @@ class Fit:
         actual = self.y[:, 0]
         if self.metric == "accuracy":
             return float((self._predicted == actual).mean())
-        unit = (
-            self.network.outputs[0].scale or 1
-        )  # In the target's own, squares may be out of range.
+        # In the target's own units, squares may be out of range.
+        unit = self.network.outputs[0].scale or 1
         return float(1 - (((self._predicted - actual) / unit) ** 2).mean() / (actual / unit).var())
 
     @cached_property

@@ -67,6 +67,11 @@ class Program(NamedTuple):
     first_gain: int
     n_slots: int
 
+    @property
+    def is_gain(self) -> NDArray[np.bool_]:
+        """For each of the circuit's parameters."""
+        return self.slots >= self.first_gain
+
     def scaled(self, outputs: Sequence[Output]) -> "Program":
         """The program that gives its predictions and errors in these columns' own units."""
         predictions = self.predictions.copy()

@@ -102,9 +102,9 @@ class Trainer:
 
     def _mode_for(self, jobs: Jobs) -> Mode:
         """Less whatever these jobs turn out not to need. Repairs, for one, zero nothing."""
-        mode, program, records = self.mode, self.program, jobs.records
+        mode, records = self.mode, jobs.records
         zeroes = bool(records["stability"].any() or records["knobs"][:, CUT].any())
-        ones = bool((jobs.numbers[:, program.slots >= program.first_gain] == 1).all())
+        ones = bool((jobs.numbers[:, self.program.is_gain] == 1).all())
         return mode._replace(zeroing=mode.zeroing and zeroes, gains_of_one=ones and not mode.gain)
 
     def _arguments(self, jobs: Jobs, diary: Diary, stop: bool) -> tuple[Any, ...]:

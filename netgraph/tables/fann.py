@@ -6,6 +6,7 @@ from itertools import chain
 import numpy as np
 
 from netgraph.errors import DataError, shown
+from netgraph.spec.names import input_names
 from netgraph.tables.table import Array, Column, Table, check_size
 from netgraph.tables.text_file import TextFile
 from netgraph.tables.texts import text_column
@@ -60,7 +61,7 @@ def _column(cells: list[str]) -> Column:
 def _table(source: str, values: Column, lines: Array, inputs: int, outputs: int) -> Table:
     return Table(
         source,
-        [f"x{index}" for index in range(inputs)] + [f"y{index}" for index in range(outputs)],
+        input_names(inputs) + [f"y{index}" for index in range(outputs)],
         lambda index: values.take(slice(index, None, inputs + outputs)),
         lines,
         named=False,

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from netgraph.spec.columns import Label
+from netgraph.spec.names import input_names
 from netgraph.tables.cells import decimal_mark, is_ambiguous, number
 from netgraph.tables.table import Array, Column, Table
 from netgraph.tables.texts import distinct_texts, numbered
@@ -78,7 +79,7 @@ def library_frame(frame: Any, what: str) -> Frame:
 
 
 def array_frame(array: Array, what: str) -> Frame:
-    names = [f"x{index}" for index in range(array.shape[1])]
+    names = input_names(array.shape[1])
     return Frame(what, names, lambda i, rows: array[rows, i], len(array), False, array=array)
 
 

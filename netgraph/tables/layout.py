@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from netgraph.errors import DataError, counted, listed, shown
+from netgraph.spec.names import input_names
 from netgraph.tables.header import HEAD_ROWS, Header
 from netgraph.tables.table import Array, Column, Table, check_size, warn
 
@@ -58,7 +59,7 @@ def _table(
             "Give the file a first row that names the columns."
         )
     else:
-        names = [f"x{place}" for place in range(len(kept))]
+        names = input_names(len(kept))
     return Table(
         source,
         names,

@@ -39,7 +39,7 @@ class Minimizer:
         self, kind: str, program: Program, layout: Layout, mode: Mode, table: NDArray[Any]
     ) -> None:
         self._kind, self._mode = kind, mode
-        self._is_gain = program.slots >= program.first_gain
+        self._is_gain = program.is_gain
         self._probe = Probe(program, layout, mode, table)
 
     def run(self, jobs: Jobs, diary: Diary, tick: Tick) -> None:

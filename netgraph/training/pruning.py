@@ -33,7 +33,7 @@ class _Runs:
 
     def __init__(self, runner: Runner, shares: Sequence[Share]) -> None:
         self.runner, self.shares, self.circuit = runner, shares, runner.problem.circuit
-        self.recipes = recipes = [recipe for recipe, _ in shares]
+        recipes = [recipe for recipe, _ in shares]
         self.seeds = np.concatenate([seeds for _, seeds in shares])
         self.owners = np.repeat(np.arange(len(shares)), [len(seeds) for _, seeds in shares])
         prunes = [recipe.settings.prune or Prune() for recipe in recipes]
@@ -129,7 +129,7 @@ class _Runs:
         owners, firsts = np.unique(self.owners[runs], return_index=True)
         parts = (np.split(each, firsts[1:]) for each in (self.seeds[runs], attempts))
         groups = zip(owners, *parts, strict=True)
-        return joined([self.recipes[owner].starts(*own) for owner, *own in groups])
+        return joined([self.shares[owner][0].starts(*own) for owner, *own in groups])
 
     def _works(self, nets: Jobs, runs: Counts) -> NDArray[np.bool_]:
         status = nets.records["status"]
